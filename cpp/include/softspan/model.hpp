@@ -1,0 +1,136 @@
+// A trained classifier of sets.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "softspan/options.hpp"
+
+namespace softspan {
+
+struct ModelData;
+class Stream;
+
+/// A set's match with one class.
+struct Match {
+  /// Null for a stranger, which only a calibrated model reports, and for a blank window.
+  std::shared_ptr<const Label> label;
+  /// The class, as an index into Model::classes(), even for a stranger; -1 for a blank window.
+  Index class_index = -1;
+  /// The class's most similar training set.
+  Index neighbor = -1;
+  /// The class's similarity: that of its best set, or of its pooled frames for PSS and PKSS.
+  double score = 0;
+  /// The lead over the best other class, on a scale that does not grow with the set's rank.
+  double margin = 0;
+  /// The class's probability, given that the set is no stranger. Needs calibration.
+  std::optional<double> confidence;
+};
+
+/// (queries, k) each, most similar first; of equally similar sets the earlier comes first.
+struct Neighbors {
+  Table<double> similarities;
+  Table<Index> indices;
+};
+
+/// Eigenvalues of a CMSM or gCMSM problem, ascending, and the squared norms of their vectors.
+struct Spectrum {
+  std::vector<double> eigenvalues;
+  std::vector<double> squared_norms;
+};
+
+/// What training found and chose.
+struct Summary {
+  Index features = 0;              ///< values in a frame, after image features
+  std::vector<Index> frame_shape;  ///< empty with image features, which take any shape
+  std::vector<Index> set_classes;  ///< class index of each training set
+  Index m = 0;                     ///< 0 for PSS and PKSS
+  Index dimensions = 0;            ///< of the space matched in; PSS, PKSS: principal directions
+  double gamma = 0;                ///< 0 without a kernel
+  bool filled = false;             ///< the class subspaces fill the space: see docs/methods.md
+  bool enrollable = false;         ///< the training state is present
+  std::optional<double> false_accept_rate;  ///< set when calibrated
+  Spectrum between_class;                   ///< empty where no dense solve was made
+  std::vector<Spectrum> within_class;       ///< per class; needs the training state
+};
+
+/// Immutable and cheap to copy, so any number of threads may use one. Bad input throws InputError.
+class SOFTSPAN_API Model {
+ public:
+  static Model train(const Sets& sets, const std::vector<Label>& labels,
+                     const Options& options = {}, const Run& run = {});
+
+  static Model load(const std::filesystem::path& path);
+  static Model from_bytes(std::string_view bytes);
+  /// Replaces `path` whole or not at all. Without the training state the file is smaller, and the
+  /// model loaded from it cannot enrol or forget.
+  void save(const std::filesystem::path& path, bool training_state = true) const;
+  [[nodiscard]] std::string to_bytes(bool training_state = true) const;
+
+  /// The model that training on the old and the new sets would give. It is not calibrated.
+  [[nodiscard]] Model enrol(const Sets& sets, const std::vector<Label>& labels,
+                            const Run& run = {}) const;
+  /// The model that training without that class would give. It is not calibrated.
+  [[nodiscard]] Model forget(const Label& label, const Run& run = {}) const;
+  /// This model with a threshold for strangers and with class probabilities, both fitted to
+  /// held-out sets. A label that the model does not know marks a stranger; if there is none, classes
+  /// are left out of the model in turn to act as strangers.
+  [[nodiscard]] Model calibrate(const Sets& sets, const std::vector<Label>& labels,
+                                double false_accept_rate = 0.01, const Run& run = {}) const;
+
+  [[nodiscard]] Match classify(const Frames& frames, const Run& run = {}) const;
+  /// The best `k` classes, best first. For a stranger none of them has a label.
+  [[nodiscard]] std::vector<Match> top(const Frames& frames, Index k, const Run& run = {}) const;
+  /// Classifies the last `window` frames pushed. The stream keeps this model alive.
+  [[nodiscard]] Stream stream(Index window = 30) const;
+
+  /// The best class index of each set, stranger or not. The fastest call on a large gallery.
+  [[nodiscard]] std::vector<Index> predict(const Sets& sets, const Run& run = {}) const;
+  [[nodiscard]] Neighbors neighbors(const Sets& sets, Index k, const Run& run = {}) const;
+  /// (sets, training sets).
+  [[nodiscard]] Table<double> similarity(const Sets& sets, const Run& run = {}) const;
+  /// (sets, classes); the first greatest of a row is the class that `predict` gives.
+  [[nodiscard]] Table<double> class_scores(const Sets& sets, const Run& run = {}) const;
+  /// (sets, classes). Needs calibration.
+  [[nodiscard]] Table<double> probabilities(const Sets& sets, const Run& run = {}) const;
+
+  /// Subspace methods: the frames in the space that they are matched in, (frames, dimensions).
+  [[nodiscard]] Table<double> transform(const Frames& frames) const;
+  /// Subspace methods: the learned D, (features or landmarks, dimensions); empty if there is none.
+  [[nodiscard]] Table<float> projection() const;
+  /// PSS and PKSS: the log-likelihood (or ratio) that frame i of each set shows the same class.
+  [[nodiscard]] std::vector<double> score_pairs(const Frames& first, const Frames& second) const;
+
+  /// In ascending order.
+  [[nodiscard]] const std::vector<Label>& classes() const;
+  [[nodiscard]] const Options& options() const;
+  [[nodiscard]] Summary summary() const;
+
+ private:
+  explicit Model(std::shared_ptr<const ModelData> data);
+  std::shared_ptr<const ModelData> data_;
+};
+
+/// A sliding window of frames, for one thread at a time.
+class SOFTSPAN_API Stream {
+ public:
+  Stream(Stream&& other) noexcept;
+  Stream& operator=(Stream&& other) noexcept;
+  ~Stream();
+
+  /// Adds one frame and returns what Model::classify gives for the window. A bad frame throws and
+  /// leaves the window as it was; a window of all-zero frames matches nothing. Linear subspace
+  /// methods allocate no memory here after the first frame of a given size.
+  Match push(const Frames& frame);
+  void reset();
+  /// Frames now in the window.
+  [[nodiscard]] Index size() const;
+
+ private:
+  friend class Model;
+  struct State;
+  explicit Stream(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace softspan

@@ -1,0 +1,57 @@
+// What to train. Names and defaults are those of the Python estimators.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "softspan/image_features.hpp"
+
+namespace softspan {
+
+enum class Method : std::uint8_t { msm, gmsm, cmsm, gcmsm, osm, dcc, gda, pss, pkss };
+
+/// Weights on a set's basis vectors: 1 for the first m, and after them 0 (`binary`) or the vector's
+/// singular value or eigenvalue over the m-th (Eq. 15).
+enum class Weighting : std::uint8_t { binary, singular, eigenvalue };
+
+/// x.y, exp(-gamma |x - y|^2) and (gamma x.y + 1)^degree.
+enum class Kernel : std::uint8_t { linear, rbf, poly };
+
+/// What OSM whitens: the sum of the classes' correlation matrices, or of their projectors.
+enum class Whitening : std::uint8_t { correlation, projector };
+
+/// PSS's score: the same-class likelihood, or its ratio to the different-class likelihood.
+enum class Rule : std::uint8_t { ml, map };
+
+/// An unset value is chosen from the method and the data; docs/methods.md gives the rules. A method
+/// ignores the options that it has no use for.
+struct Options {
+  Method method = Method::gcmsm;
+  std::optional<ImageFeatures> features;
+
+  std::optional<int> m;                ///< basis vectors of full weight
+  std::optional<Weighting> weighting;  ///< gMSM, gCMSM, GDA
+  int n_neighbors = 1;                 ///< gallery sets that vote; not PSS or PKSS
+
+  double epsilon = 0.1;       ///< gCMSM: class vectors of squared norm up to this are cut
+  std::optional<double> tau;  ///< CMSM, gCMSM: directions of eigenvalue from this up are cut
+  bool mono = false;          ///< CMSM, gCMSM: learn from one pooled set a class
+
+  std::optional<Kernel> kernel;  ///< MSM, gMSM, CMSM, gCMSM (unset: none); PKSS (unset: RBF)
+  std::optional<double> gamma;
+  int degree = 2;
+  int n_landmarks = 1024;  ///< training frames that span a kernel's feature space, at most
+
+  Whitening whitening = Whitening::correlation;  ///< OSM
+  std::optional<double> regularization;          ///< OSM, DCC, GDA
+  std::optional<int> n_components;  ///< DCC: reduced dimension. PSS, PKSS: principal directions
+  int n_iterations = 10;            ///< DCC
+  Rule rule = Rule::ml;             ///< PSS
+  int max_pairs = 256;              ///< PKSS: same-class differences sampled, at most
+  std::uint32_t random_state = 0;   ///< seeds the choice of landmarks and pairs
+
+  /// Free UTF-8 text that is saved with the model.
+  std::map<std::string, std::string> notes;
+};
+
+}  // namespace softspan
