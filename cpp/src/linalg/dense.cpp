@@ -1,0 +1,169 @@
+// LAPACK sees a row-major matrix as its transpose, so operands swap and 'U' means lower.
+#include "linalg/dense.hpp"
+
+#include "linalg/lapack.hpp"
+#include "linalg/symmetric_eigen.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr double double_work = 2;  // Job counts float32 multiplications
+
+// out += weight op(a) op(b), where 'T' transposes.
+void gemm(char a_op, const MatrixView& a, char b_op, const MatrixView& b, double weight,
+          Eigen::Ref<Matrix> out) {
+  if (out.size() == 0 || a.size() == 0) return;
+  lapack::call(lapack::dgemm, b_op, a_op, out.cols(), out.rows(), a_op == 'T' ? a.rows() : a.cols(),
+               weight, b.data(), b.outerStride(), a.data(), a.outerStride(), 1.0, out.data(),
+               out.outerStride());
+}
+
+// Rows `first` to `first + count` of op(a), not yet transposed.
+MatrixView part(char op, const MatrixView& a, Index first, Index count) {
+  if (op == 'T') return a.middleCols(first, count);
+  return a.middleRows(first, count);
+}
+
+// Strips are tall enough for BLAS to reach its speed, and short enough to cancel between.
+Index strip_height(Index rows, Index pieces) {
+  return std::clamp<Index>((rows + pieces - 1) / pieces, 48, 768);
+}
+
+Matrix general_product(char a_op, const MatrixView& a, char b_op, const MatrixView& b,
+                       const Job& job) {
+  const Index rows = a_op == 'T' ? a.cols() : a.rows();
+  Matrix out(rows, b_op == 'T' ? b.rows() : b.cols());
+  job.for_ranges(rows, strip_height(rows, job.threads()),
+                 double_work * static_cast<double>(b.size()), [&](Index first, Index count, int) {
+                   out.middleRows(first, count).setZero();
+                   gemm(a_op, part(a_op, a, first, count), b_op, b, 1,
+                        out.middleRows(first, count));
+                 });
+  return out;
+}
+
+// The lower triangle of out += weight op(a) op(a)^T.
+void rank_update(char op, const MatrixView& a, double weight, Eigen::Ref<Matrix> out,
+                 const Job& job) {
+  if (a.size() == 0) return;
+  const Index order = op == 'T' ? a.cols() : a.rows();
+  const char other = op == 'T' ? 'N' : 'T';
+  const Index height = strip_height(order, job.threads() == 1 ? 1 : 2 * job.threads());
+  job.for_ranges(order, height, static_cast<double>(a.size()), [&](Index done, Index count, int) {
+    const Index first = order - done - count;  // the longest strips go first
+    const MatrixView strip = part(op, a, first, count);
+    gemm(op, strip, other, part(op, a, 0, first), weight, out.block(first, 0, count, first));
+    lapack::call(lapack::dsyrk, 'U', other, count, a.size() / order, weight, strip.data(),
+                 strip.outerStride(), 1.0, &out(first, first), out.outerStride());
+  });
+}
+
+Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, const Job& job) {
+  solver.solve(most, job);
+  const auto values = solver.values();
+  const Index count =
+      values.size() == 0 ? 0 : (values.array() > std::max(floor * values[0], 1e-290)).count();
+  Block<double> vectors;
+  solver.vectors(0, count, vectors, job);
+  return {values.head(count), vectors.view()};
+}
+
+}  // namespace
+
+Matrix product(const MatrixView& a, const MatrixView& b, const Job& job) {
+  return general_product('N', a, 'N', b, job);
+}
+
+Matrix row_products(const MatrixView& a, const MatrixView& b, const Job& job) {
+  return general_product('N', a, 'T', b, job);
+}
+
+Matrix column_products(const MatrixView& a, const MatrixView& b, const Job& job) {
+  return general_product('T', a, 'N', b, job);
+}
+
+void add_gram(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job) {
+  rank_update('N', a, 1, out, job);
+}
+
+void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job, double weight) {
+  rank_update('T', a, weight, out, job);
+}
+
+void mirror(Eigen::Ref<Matrix> lower) {
+  for (Index i = 1; i < lower.rows(); ++i) lower.col(i).head(i) = lower.row(i).head(i);
+}
+
+Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor, const Job& job) {
+  SymmetricEigen solver;
+  solver.prepare(lower.rows()).view().topRows(lower.rows()) = lower;
+  return take_leading(solver, most, floor, job);
+}
+
+Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job) {
+  SymmetricEigen solver;
+  const bool wide = a.rows() < a.cols();
+  rank_update(wide ? 'N' : 'T', a, 1, solver.prepare(std::min(a.rows(), a.cols())).view(), job);
+  Eigenpairs pairs = take_leading(solver, most, floor, job);
+  if (wide) {
+    pairs.vectors.array().colwise() *= pairs.values.array().rsqrt();
+    pairs.vectors = product(pairs.vectors, a, job);
+  }
+  return pairs;
+}
+
+Cholesky::Cholesky(Matrix lower, double floor) : lower_(std::move(lower)), order_(lower_.rows()) {
+  const Index order = lower_.rows();
+  if (order == 0) return;
+  Vector work(2 * order);
+  int incomplete = 0;
+  lapack::call(lapack::dpstrf, 'U', order, lower_.data(), order, order_.data(), &rank_,
+               floor * lower_.diagonal().maxCoeff(), work.data(), &incomplete);
+  for (Index i = 0; i < order; ++i) lower_.row(i).tail(order - i - 1).setZero();
+}
+
+std::vector<Index> Cholesky::pivots() const {
+  std::vector<Index> rows(rank_);
+  for (Index i = 0; i < rank_; ++i) rows[i] = order_[i] - 1;
+  return rows;
+}
+
+Matrix Cholesky::unpivot(const Matrix& columns) const {
+  Matrix out = Matrix::Zero(rank_, lower_.rows());
+  for (Index i = 0; i < rank_; ++i) {
+    for (Index j = 0; j < columns.cols(); ++j) out(i, order_[j] - 1) = columns(i, j);
+  }
+  return out;
+}
+
+Matrix Cholesky::factor() const { return unpivot(lower_.leftCols(rank_).transpose()); }
+
+Matrix Cholesky::whitener() const {
+  Matrix inverse = lower_.topLeftCorner(rank_, rank_);
+  if (rank_ > 0) lapack::checked(lapack::dtrtri, 'U', 'N', rank_, inverse.data(), rank_);
+  return unpivot(inverse);
+}
+
+Svd svd(Matrix a) {
+  const Index rank = std::min(a.rows(), a.cols());
+  Matrix left(a.rows(), rank);
+  Svd parts{{}, Vector(rank), Matrix(rank, a.cols())};
+  lapack::with_workspace(lapack::dgesvd, 'S', 'S', a.cols(), a.rows(), a.data(), a.cols(),
+                         parts.values.data(), parts.right.data(), a.cols(), left.data(), rank);
+  parts.left = left.transpose();
+  return parts;
+}
+
+Matrix stack(const std::vector<Matrix>& parts, Index cols) {
+  Index rows = 0;
+  for (const Matrix& rows_of_part : parts) rows += rows_of_part.rows();
+  Matrix stacked(rows, cols);
+  rows = 0;
+  for (const Matrix& next : parts) {
+    stacked.middleRows(rows, next.rows()) = next;
+    rows += next.rows();
+  }
+  return stacked;
+}
+
+}  // namespace softspan

@@ -1,0 +1,68 @@
+// Training's large float64 operations, through BLAS and LAPACK. Products are shared out among the
+// job's threads, on the understanding that BLAS itself is serial when there are several.
+#pragma once
+
+#include "linalg/matrix.hpp"
+#include "support/job.hpp"
+
+namespace softspan {
+
+/// a b.
+Matrix product(const MatrixView& a, const MatrixView& b, const Job& job = {});
+/// a b^T.
+Matrix row_products(const MatrixView& a, const MatrixView& b, const Job& job = {});
+/// a^T b.
+Matrix column_products(const MatrixView& a, const MatrixView& b, const Job& job = {});
+
+/// The lower triangle of out += a a^T.
+void add_gram(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job = {});
+/// The lower triangle of out += weight a^T a.
+void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job = {},
+                 double weight = 1);
+/// Copies the lower triangle to the upper.
+void mirror(Eigen::Ref<Matrix> lower);
+
+/// Eigenvalues, descending, with their unit eigenvectors as rows.
+struct Eigenpairs {
+  Vector values;
+  Matrix vectors;
+};
+
+/// The leading eigenpairs of a lower triangle: at most `most`, and those above `floor` times the
+/// greatest.
+Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor,
+                              const Job& job = {});
+/// The same for a^T a, through whichever Gram matrix is smaller.
+Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job = {});
+
+/// A pivoted Cholesky factorisation of a positive semi-definite lower triangle A, which stops at a
+/// pivot of `floor` times the greatest.
+class Cholesky {
+ public:
+  Cholesky(Matrix lower, double floor);
+  /// The rows of A that were pivots.
+  [[nodiscard]] std::vector<Index> pivots() const;
+  /// F (rank, order), with F^T F = A.
+  [[nodiscard]] Matrix factor() const;
+  /// W (rank, order), with W A W^T = I. Columns that were no pivot are zero.
+  [[nodiscard]] Matrix whitener() const;
+
+ private:
+  [[nodiscard]] Matrix unpivot(const Matrix& columns) const;
+  Matrix lower_;
+  std::vector<int> order_;  // counted from 1
+  int rank_ = 0;
+};
+
+/// a = left^T diag(values) right, thin.
+struct Svd {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+Svd svd(Matrix a);
+
+/// The parts, each of `cols` columns, one below another.
+Matrix stack(const std::vector<Matrix>& parts, Index cols);
+
+}  // namespace softspan

@@ -1,0 +1,73 @@
+// The one door to BLAS and LAPACK (32-bit integers).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "support/check.hpp"
+
+// Add a routine here and both builds find it.
+#define SOFTSPAN_ROUTINES(X) \
+  X(dgemm) X(dsyrk) X(dsytrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesvd) X(zgesv)
+
+namespace softspan::lapack {
+
+#define SOFTSPAN_ENUMERATOR(name) name,
+enum Routine : std::uint8_t { SOFTSPAN_ROUTINES(SOFTSPAN_ENUMERATOR) routine_count };
+#undef SOFTSPAN_ENUMERATOR
+
+using Routines = std::array<void (*)(), routine_count>;
+
+/// Defined by system_lapack.cpp for the C++ library, and by the bindings, from SciPy, for Python.
+const Routines& routines();
+
+template <class T>
+auto narrowed(T value) {
+  if constexpr (std::is_same_v<T, Index>) {
+    return static_cast<int>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+auto address(T& value) {
+  if constexpr (std::is_pointer_v<T>) {
+    return value;
+  } else {
+    return &value;
+  }
+}
+
+template <class... Args>
+void by_address(Routine routine, Args... args) {
+  // Fortran takes the length of each character argument at the end; other callees ignore them.
+  using Function = void (*)(decltype(address(args))..., std::size_t, std::size_t, std::size_t);
+  reinterpret_cast<Function>(routines()[routine])(address(args)..., 1, 1, 1);
+}
+
+/// Calls a routine with its documented arguments, scalars by value. Matrices are column-major.
+template <class... Args>
+void call(Routine routine, Args... args) {
+  by_address(routine, narrowed(args)...);
+}
+
+/// The same for a routine that ends with INFO, which must come back 0.
+template <class... Args>
+void checked(Routine routine, Args... args) {
+  int info = 0;
+  call(routine, args..., &info);
+  require<std::runtime_error>(info == 0, "LAPACK failed with status ", info);
+}
+
+/// The same for a routine that ends with WORK, LWORK and INFO.
+template <class... Args>
+void with_workspace(Routine routine, Args... args) {
+  double size = 0;
+  checked(routine, args..., &size, -1);
+  std::vector<double> work(static_cast<std::size_t>(size) + 1);
+  checked(routine, args..., work.data(), length(work));
+}
+
+}  // namespace softspan::lapack

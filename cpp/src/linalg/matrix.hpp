@@ -1,0 +1,148 @@
+// Matrix types. Vectors are rows throughout.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <memory>
+#include <new>
+
+#include "simd/kernels.hpp"
+#include "softspan/common.hpp"
+
+namespace softspan {
+
+template <class T>
+using MatrixOf = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Matrix = MatrixOf<double>;
+using Vector = Eigen::VectorXd;
+using RowVector = Eigen::RowVectorXd;
+using MatrixView = Eigen::Ref<const Matrix>;
+
+template <class T>
+constexpr Index panels_for(Index cols) {
+  return (cols + simd::panel<T> - 1) / simd::panel<T>;
+}
+
+/// A matrix for the SIMD kernels: aligned rows, padded with zeros to whole panels. Its memory only
+/// grows, so reusing one allocates nothing.
+template <class T>
+class Block {
+ public:
+  Block() = default;
+  Block(Index rows, Index cols) { resize(rows, cols); }
+  template <class Derived>
+  explicit Block(const Eigen::MatrixBase<Derived>& values) : Block(values.rows(), values.cols()) {
+    view() = values.template cast<T>();
+  }
+
+  /// Leaves the values unspecified.
+  void resize(Index rows, Index cols) {
+    const Index padded = panels_for<T>(cols) * simd::panel<T>;
+    // Rows a multiple of 1 KiB apart would compete for the same cache lines.
+    const Index stride = padded + (rows > 1 && padded * sizeof(T) % 1024 == 0 ? simd::panel<T> : 0);
+    if (rows * stride > capacity_) {
+      data_.reset(new (alignment) T[rows * stride]);
+      capacity_ = rows * stride;
+    }
+    rows_ = rows;
+    cols_ = cols;
+    stride_ = stride;
+    for (Index i = 0; i < rows && cols < padded; ++i) {
+      std::fill_n(row(i) + padded - simd::panel<T>, simd::panel<T>, T{});
+    }
+  }
+  void reset(Index rows, Index cols) {
+    resize(rows, cols);
+    std::fill_n(data_.get(), rows * stride_, T{});
+  }
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index stride() const { return stride_; }
+  [[nodiscard]] Index panels() const { return panels_for<T>(cols_); }
+  [[nodiscard]] Index padded_cols() const { return panels() * simd::panel<T>; }
+  T* row(Index i) { return data_.get() + i * stride_; }
+  [[nodiscard]] const T* row(Index i) const { return data_.get() + i * stride_; }
+
+  using View = Eigen::Map<MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
+  using ConstView = Eigen::Map<const MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
+  View view() { return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)}; }
+  [[nodiscard]] ConstView view() const {
+    return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)};
+  }
+
+  /// As a kernel's operand, from a row or a panel on.
+  [[nodiscard]] simd::Left<T> left(Index first = 0) const { return {row(first), stride_, 1}; }
+  [[nodiscard]] simd::Right<T> right(Index first_panel = 0) const {
+    return {row(0) + first_panel * simd::panel<T>, simd::panel<T>, stride_};
+  }
+  [[nodiscard]] simd::Rows<const T> in(Index first = 0) const { return {row(first), stride_}; }
+  simd::Rows<T> out(Index first = 0) { return {row(first), stride_}; }
+
+ private:
+  static constexpr std::align_val_t alignment{simd::panel_bytes};
+  struct Release {
+    void operator()(T* data) const { ::operator delete[](data, alignment); }
+  };
+
+  std::unique_ptr<T[], Release> data_;
+  Index capacity_ = 0;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index stride_ = 0;
+};
+
+/// Fixed vectors, interleaved sixteen at a time so that a kernel streams through them.
+class Packed {
+ public:
+  Packed() = default;
+  Packed(Index count, Index depth) : count_(count), depth_(depth) {
+    panels_.resize(panels_for<float>(count), depth * lanes);
+    if (count > 0) panels_.view().bottomRows(1).setZero();
+  }
+  template <class Derived>
+  explicit Packed(const Eigen::MatrixBase<Derived>& vectors)
+      : Packed(vectors.rows(), vectors.cols()) {
+    for (Index i = 0; i < count_; ++i) vector(i) = vectors.row(i).template cast<float>();
+  }
+
+  [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] Index depth() const { return depth_; }
+  [[nodiscard]] Index panels() const { return panels_.rows(); }
+  [[nodiscard]] simd::Right<float> right(Index first_panel = 0) const {
+    return {panels_.row(first_panel), panels_.stride(), lanes};
+  }
+
+  static constexpr int lanes = simd::panel<float>;
+  Eigen::Map<Eigen::RowVectorXf, 0, Eigen::InnerStride<lanes>> vector(Index i) {
+    return {panels_.row(i / lanes) + i % lanes, depth_};
+  }
+  [[nodiscard]] Eigen::Map<const Eigen::RowVectorXf, 0, Eigen::InnerStride<lanes>> vector(
+      Index i) const {
+    return {panels_.row(i / lanes) + i % lanes, depth_};
+  }
+  /// (count, depth).
+  [[nodiscard]] MatrixOf<float> unpack() const {
+    MatrixOf<float> vectors(count_, depth_);
+    for (Index i = 0; i < count_; ++i) vectors.row(i) = vector(i);
+    return vectors;
+  }
+
+ private:
+  Block<float> panels_;
+  Index count_ = 0;
+  Index depth_ = 0;
+};
+
+template <class T, class Derived>
+Table<T> to_table(const Eigen::MatrixBase<Derived>& values) {
+  Table<T> table(values.rows(), values.cols());
+  Eigen::Map<MatrixOf<T>>(table.values.data(), table.rows, table.cols) = values.template cast<T>();
+  return table;
+}
+
+inline std::vector<double> to_vector(const Vector& values) {
+  return {values.data(), values.data() + values.size()};
+}
+
+}  // namespace softspan

@@ -1,0 +1,128 @@
+#include "linalg/symmetric_eigen.hpp"
+
+#include <cmath>
+
+#include "linalg/lapack.hpp"
+
+namespace softspan {
+namespace {
+
+enum Band : std::uint8_t { diagonal, beside, factors, unscaled, band_count };
+
+// Beyond this the matrix leaves the cache, and LAPACK's blocked reduction is faster.
+constexpr Index blocked_order = 1400;
+// A vector found on its own is accurate to about 1e-16 over its eigenvalue's relative gap.
+constexpr double least_gap = 1e-10;
+
+}  // namespace
+
+void require_order(Index order) {
+  require(order <= limits::matrix_order, "this needs an eigenproblem of order ", order,
+          ", past the limit of ", limits::matrix_order,
+          ": use fewer features, or fewer frames or sets");
+}
+
+Block<double>& SymmetricEigen::prepare(Index order) {
+  require_order(order);
+  order_ = order;
+  matrix_.reset(panels_for<double>(order) * simd::panel<double>, order);
+  return matrix_;
+}
+
+void SymmetricEigen::reserve(Index order) {
+  prepare(order);
+  bands_.resize(band_count, order);
+  values_.reserve(order);
+  scratch_.resize(std::max<std::size_t>(1, scratch_.size()));
+  scratch_[0].resize(1, 3 * matrix_.rows() * simd::kernels().group);
+  size_clustered(order);
+}
+
+simd::Tridiagonal SymmetricEigen::tridiagonal() const {
+  return {bands_.row(diagonal), bands_.row(beside), order_};
+}
+
+void SymmetricEigen::reduce() {
+  if (order_ <= blocked_order) {
+    scratch_[0].resize(1, 4 * matrix_.rows());
+    simd::kernels().tridiagonalize(matrix_.out(), order_, bands_.row(diagonal), bands_.row(beside),
+                                   bands_.row(factors), scratch_[0].row(0));
+    return;
+  }
+  lapack::with_workspace(lapack::dsytrd, 'U', order_, matrix_.row(0), matrix_.stride(),
+                         bands_.row(diagonal), bands_.row(beside), bands_.row(factors));
+  for (Index i = 1; i < order_; ++i) matrix_.row(i)[i - 1] = 1;
+}
+
+void SymmetricEigen::solve(Index count, const Job& job) {
+  count_ = std::min(count, order_);
+  values_.assign(count_, 0);
+  trace_ = 0;
+  if (order_ == 0) return;
+  auto square = matrix_.view().topRows(order_);
+  trace_ = square.trace();
+  require(std::isfinite(trace_), "the values are too large to compute with: rescale the frames");
+  const double peak = std::max(square.diagonal().cwiseAbs().maxCoeff(), 1e-300);
+  for (Index i = 0; i < order_; ++i) square.row(i).head(i + 1) *= 1 / peak;
+
+  bands_.reset(band_count, order_);
+  if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
+  reduce();
+  const simd::Kernels& kernels = simd::kernels();
+  // One more than asked for, to know the last one's gap.
+  job.for_ranges(std::min(count_ + 1, order_), kernels.group, 1000.0 * static_cast<double>(order_),
+                 [&](Index first, Index size, int) {
+                   kernels.bisect(tridiagonal(), first, size, bands_.row(unscaled) + first);
+                 });
+  for (Index i = 0; i < count_; ++i) values_[i] = bands_.row(unscaled)[i] * peak;
+}
+
+bool SymmetricEigen::separated(Index first, Index count) const {
+  const double* values = bands_.row(unscaled);
+  const double gap = least_gap * std::max(1.0, values[0]);
+  for (Index i = std::max<Index>(first, 1); i < std::min(first + count + 1, order_); ++i) {
+    if (values[i - 1] - values[i] < gap) return false;
+  }
+  return true;
+}
+
+void SymmetricEigen::size_clustered(Index order) {
+  clustered_.resize(2 * order * order + 6 * order + 1);
+  integer_work_.resize(5 * order + 3);
+}
+
+void SymmetricEigen::solve_clustered() {
+  size_clustered(order_);
+  double* bands = clustered_.data() + order_ * order_;  // dstedc overwrites them
+  std::copy_n(bands_.row(diagonal), order_, bands);
+  std::copy_n(bands_.row(beside), order_, bands + order_);
+  lapack::checked(lapack::dstedc, 'I', order_, bands, bands + order_, clustered_.data(), order_,
+                  bands + 2 * order_, order_ * order_ + 4 * order_ + 1, integer_work_.data(),
+                  length(integer_work_));
+}
+
+void SymmetricEigen::vectors(Index first, Index count, Block<double>& out, const Job& job) {
+  out.resize(count, order_);
+  if (count == 0) return;
+  const bool alone = separated(first, count);
+  if (!alone) solve_clustered();
+  const simd::Kernels& kernels = simd::kernels();
+  if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
+  const double work = 4.0 * static_cast<double>(order_ * order_);
+  job.for_ranges(count, kernels.group, work, [&](Index start, Index size, int worker) {
+    scratch_[worker].resize(1, 3 * order_ * kernels.group);
+    Eigen::Map<Matrix> z(scratch_[worker].row(0), order_, kernels.group);
+    if (alone) {
+      kernels.eigenvectors(tridiagonal(), bands_.row(unscaled) + first + start, size, z.data(),
+                           z.data() + z.size());
+    } else {
+      const Eigen::Map<const Matrix> ascending(clustered_.data(), order_, order_);
+      z.setZero();
+      for (Index j = 0; j < size; ++j) z.col(j) = ascending.row(order_ - 1 - first - start - j);
+    }
+    kernels.reflect(matrix_.in(), bands_.row(factors), order_, size, z.data());
+    out.view().middleRows(start, size) = z.leftCols(size).transpose();
+  });
+}
+
+}  // namespace softspan

@@ -1,0 +1,111 @@
+// Conversions and reductions.
+
+using Floats = Vector<float>;
+
+void column_energy(Rows<const float> a, Index rows, Index panels, float* energy) {
+  for (Index j = 0; j < panels * panel<float>; j += lanes<float>) {
+    Floats total = {};
+    for (Index i = 0; i < rows; ++i) {
+      const Floats value = load(a.data + i * a.stride + j);
+      total += value * value;
+    }
+    store(energy + j, total);
+  }
+}
+
+void segment_max(const float* x, const float* shift, const Index* starts, Index segments,
+                 float* out) {
+  for (Index j = 0; j < segments; ++j) {
+    const Index first = starts[j];
+    const Index last = starts[j + 1] - lanes<float>;
+    if (last >= first) {
+      Floats best = load(x + last) + load(shift + last);
+      for (Index i = first; i < last; i += lanes<float>) {
+        best = greatest(best, load(x + i) + load(shift + i));
+      }
+      out[j] = reduce<float>(best, [](auto a, auto b) { return greatest(a, b); });
+    } else {
+      float best = x[first] + shift[first];
+      for (Index i = first + 1; i < starts[j + 1]; ++i) best = greatest(best, x[i] + shift[i]);
+      out[j] = best;
+    }
+  }
+}
+
+// exp(x) for x <= 0, to a relative 2e-7. Results stop at 1e-18, so that no product is subnormal.
+SOFTSPAN_INLINE Floats exponential(Floats x) {
+  constexpr float round = 12582912.0F;  // 1.5 * 2^23: adding it leaves an integer in the low bits
+  x = greatest(x, broadcast(-41.0F));
+  const Floats shifted = x * 1.44269504F + round;
+  const Floats n = shifted - round;
+  const Floats r = x - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts
+  Floats series = broadcast(1.0F / 720);
+  series = series * r + 1.0F / 120;
+  series = series * r + 1.0F / 24;
+  series = series * r + 1.0F / 6;
+  series = series * r + 0.5F;
+  series = series * r + 1.0F;
+  series = series * r + 1.0F;
+  using Bits = Vector<std::uint32_t>;
+  return reinterpret_cast<Floats>(reinterpret_cast<Bits>(series) +
+                                  (reinterpret_cast<Bits>(shifted) << 23));
+}
+
+void kernel_values(KernelFunction kernel, float x_norm, const float* norms, Index count,
+                   float* products) {
+  for (Index j = 0; j < count; j += lanes<float>) {
+    const Floats t = load(products + j);
+    if (kernel.radial) {
+      const Floats distance = greatest(load(norms + j) + x_norm - 2 * t, Floats{});
+      store(products + j, exponential(-kernel.gamma * distance));
+    } else {
+      const Floats base = kernel.gamma * t + kernel.offset;
+      Floats power = base;
+      for (int i = 1; i < kernel.degree; ++i) power *= base;
+      store(products + j, power);
+    }
+  }
+}
+
+// Magnitudes order as their bit patterns do, with infinity and NaN above all the rest.
+template <class T, class Bits>
+double widen(const void* in, Index count, double* __restrict out) {
+  constexpr auto all = static_cast<Bits>(~Bits{0});
+  constexpr Bits unsigned_part = sizeof(T) >= 4 ? all >> 1 : all;
+  Bits peak = 0;
+  for (Index i = 0; i < count; ++i) {
+    Bits bits;
+    T value;
+    __builtin_memcpy(&bits, static_cast<const char*>(in) + i * sizeof(T), sizeof(T));
+    __builtin_memcpy(&value, &bits, sizeof(T));
+    out[i] = value;
+    peak = greatest<Bits>(peak, bits & unsigned_part);
+  }
+  T value;
+  __builtin_memcpy(&value, &peak, sizeof(T));
+  return value;
+}
+
+double narrow(const double* x, const double* origin, double scale, Index count, float* out) {
+  using Half = VectorOf<float, vector_bytes / 2>::Type;
+  Vector<double> energy = {};
+  Index i = 0;
+  for (; i + lanes<double> <= count; i += lanes<double>) {
+    const Vector<double> value = (load(x + i) - load(origin + i)) * scale;
+    const Half rounded = __builtin_convertvector(value, Half);
+    __builtin_memcpy(out + i, &rounded, sizeof rounded);
+    energy += value * value;
+  }
+  double total = sum<double>(energy);
+  for (; i < count; ++i) {
+    const double value = (x[i] - origin[i]) * scale;
+    out[i] = static_cast<float>(value);
+    total += value * value;
+  }
+  return total;
+}
+
+void restore(const float* x, double scale, const double* origin, Index count,
+             double* __restrict out) {
+  for (Index i = 0; i < count; ++i) out[i] = x[i] * scale + origin[i];
+}

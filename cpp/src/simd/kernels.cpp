@@ -1,0 +1,34 @@
+// Compiled once for each instruction set, which SOFTSPAN_ISA names. It must use no inline function
+// of another header: the linker could pick this file's copy for a processor that cannot run it.
+#include "simd/kernels.hpp"
+
+namespace softspan::simd {
+namespace {
+
+#include "simd/vector.inl"
+
+#include "simd/eigenproblem.inl"
+#include "simd/elementwise.inl"
+#include "simd/products.inl"
+
+}  // namespace
+
+extern const Kernels SOFTSPAN_ISA;
+const Kernels SOFTSPAN_ISA = {
+    {multiply<float>, add_dots<float>},
+    {multiply<double>, add_dots<double>},
+    column_energy,
+    segment_max,
+    kernel_values,
+    {widen<std::uint8_t, std::uint8_t>, widen<std::uint16_t, std::uint16_t>,
+     widen<float, std::uint32_t>, widen<double, std::uint64_t>},
+    narrow,
+    restore,
+    tridiagonalize,
+    group,
+    bisect,
+    eigenvectors,
+    reflect,
+};
+
+}  // namespace softspan::simd

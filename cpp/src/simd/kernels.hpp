@@ -1,0 +1,107 @@
+// The hot loops, compiled once for each instruction set and chosen at run time.
+//
+// Matching multiplies a few rows by a matrix that never changes. BLAS would repack that matrix on
+// every call and thread by a process-wide setting; these kernels do neither.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace softspan::simd {
+
+using Index = std::ptrdiff_t;
+
+constexpr Index panel_bytes = 64;
+/// Columns in a panel. Rows are padded with zeros to whole panels.
+template <class T>
+constexpr Index panel = panel_bytes / sizeof(T);
+
+/// A matrix whose element (i, k) is at data[i * row + k * step].
+template <class T>
+struct Left {
+  const T* data;
+  Index row;
+  Index step;
+};
+
+/// A matrix whose element (k, j) is at data[j / panel * across + k * step + j % panel].
+template <class T>
+struct Right {
+  const T* data;
+  Index across;
+  Index step;
+};
+
+template <class T>
+struct Rows {
+  T* data;
+  Index stride;
+};
+
+template <class T>
+struct Products {
+  /// c (rows, panels * panel) = a b, or c += a b.
+  void (*multiply)(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, Index panels,
+                   bool add);
+  /// c (rows, cols) += a b^T over `depth` columns, a whole number of panels.
+  void (*add_dots)(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols,
+                   Index depth);
+};
+
+/// A symmetric tridiagonal matrix of norm about 1.
+struct Tridiagonal {
+  const double* diagonal;
+  const double* beside;  ///< beside[i] joins i and i + 1
+  Index order;
+};
+
+/// k(x, y) from t = x.y and the squared norms.
+struct KernelFunction {
+  bool radial;  ///< exp(-gamma |x - y|^2), or else (gamma t + offset)^degree
+  float gamma;
+  float offset;
+  int degree;
+};
+
+struct Kernels {
+  Products<float> single;
+  Products<double> twice;
+
+  /// energy[j] = sum of squares of column j.
+  void (*column_energy)(Rows<const float> a, Index rows, Index panels, float* energy);
+  /// out[j] = max of x[i] + shift[i] over starts[j] <= i < starts[j + 1].
+  void (*segment_max)(const float* x, const float* shift, const Index* starts, Index segments,
+                      float* out);
+  /// Turns the products of x with `count` vectors, a whole number of panels, into kernel values.
+  void (*kernel_values)(KernelFunction kernel, float x_norm, const float* norms, Index count,
+                        float* products);
+
+  /// Reads consecutive values of each Scalar, however aligned. Returns the greatest magnitude,
+  /// which is not finite if any value is not.
+  double (*widen[4])(const void* in, Index count, double* out);
+  /// out = (x - origin) * scale. Returns the squared norm of out.
+  double (*narrow)(const double* x, const double* origin, double scale, Index count, float* out);
+  /// out = x * scale + origin.
+  void (*restore)(const float* x, double scale, const double* origin, Index count, double* out);
+
+  /// LAPACK's dsytrd ('U') on the lower triangle of a row-major matrix whose sides are padded with
+  /// zeros to whole panels. `scratch` holds four such rows.
+  void (*tridiagonalize)(Rows<double> a, Index order, double* diagonal, double* beside, double* tau,
+                         double* scratch);
+  /// Eigenpairs handled by one call of the three functions below, at most.
+  Index group;
+  /// Eigenvalues `first` to `first + count`, counted from the greatest.
+  void (*bisect)(Tridiagonal t, Index first, Index count, double* values);
+  /// Unit eigenvectors of well-separated eigenvalues, as the columns of z (order, group). `scratch`
+  /// is twice that size.
+  void (*eigenvectors)(Tridiagonal t, const double* values, Index count, double* z,
+                       double* scratch);
+  /// Applies tridiagonalize's reflectors, with their leading ones written out, to z's columns.
+  void (*reflect)(Rows<const double> a, const double* tau, Index order, Index count, double* z);
+};
+
+/// The fastest that this processor runs, or the set named by the variable SOFTSPAN_SIMD.
+const Kernels& kernels();
+const char* instruction_set();
+
+}  // namespace softspan::simd
