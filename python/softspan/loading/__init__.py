@@ -1,0 +1,70 @@
+"""Folders of images, videos and arrays as labelled sets. docs/loading.md gives the rules."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softspan.loading.jobs import Progress
+from softspan.loading.layout import find_labelled_sets, find_one_set
+from softspan.loading.pixels import Array
+from softspan.loading.reader import read_sets
+
+if TYPE_CHECKING:
+    from softspan import ImageFeatures
+
+__all__ = ["load_folder", "load_set"]
+
+
+def load_folder(
+    path: str | os.PathLike[str],
+    features: "ImageFeatures | None" = None,
+    *,
+    masks: bool = False,
+    step: int = 1,
+    shape: tuple[int, ...] | None = None,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> tuple[list[Array], NDArray[np.str_]]:
+    """Read `path/class/set/frames`, `path/class/frames` or `path/class/video`.
+
+    Parameters
+    ----------
+    path : the folder that holds one folder for each class.
+    features : turns each frame into its vector as it is decoded. Without it the frames are images
+        of one shape and type: as stored if they are small and alike, else 64 x 64.
+    masks : black out each frame's background with its mask, which must then exist.
+    step : keep every `step`-th frame of each set.
+    shape : (height, width) or (height, width, 3) for the images, such as a model's `frame_shape_`.
+    n_jobs : decoding threads; by default one for each processor.
+    progress : called with the stage and the share of it that is done.
+
+    Returns
+    -------
+    sets : arrays with one frame in each row, in natural order.
+    labels : the name of each set's class folder.
+    """
+    found, labels = find_labelled_sets(Path(path).expanduser())
+    sets = read_sets(
+        found, features, masks=masks, step=step, shape=shape, n_jobs=n_jobs, progress=progress
+    )
+    return [one.frames for one in sets], np.array(labels)
+
+
+def load_set(
+    path: str | os.PathLike[str],
+    features: "ImageFeatures | None" = None,
+    *,
+    masks: bool = False,
+    step: int = 1,
+    shape: tuple[int, ...] | None = None,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Array:
+    """Read a folder of frames, a video, an image or a .npy file as one set; see `load_folder`."""
+    found = [find_one_set(Path(path).expanduser())]
+    return read_sets(
+        found, features, masks=masks, step=step, shape=shape, n_jobs=n_jobs, progress=progress
+    )[0].frames

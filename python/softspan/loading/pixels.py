@@ -1,0 +1,91 @@
+"""Bringing frames to one size, one number of channels and one scale of values.
+
+A frame is (height, width) or (height, width, 3), of uint8, uint16 or floats.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Array = NDArray[Any]
+Size = tuple[int, int]  # (height, width)
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_8_TO_16_BITS = np.uint16(257)
+
+
+def white(dtype: np.dtype[Any]) -> int:
+    return int(np.iinfo(dtype).max) if dtype.kind == "u" else 1
+
+
+def cast(values: Array, dtype: np.dtype[Any]) -> Array:
+    return (np.rint(values) if dtype.kind == "u" else values).astype(dtype)
+
+
+def over_black(frame: Array) -> Array:
+    """A frame whose last channel is alpha, on the background that a mask would leave."""
+    colour, alpha = frame[..., :-1], frame[..., -1:]
+    opaque = white(frame.dtype)
+    if alpha.min() < opaque:
+        colour = cast(colour * (alpha / np.float32(opaque)), frame.dtype)
+    return colour[..., 0] if colour.shape[-1] == 1 else colour
+
+
+def resized(frame: Array, size: Size) -> Array:
+    if frame.shape[:2] == size:
+        return frame
+    if frame.dtype == np.uint8:
+        return _resampled(frame, size)
+    if frame.ndim == 3:
+        return np.dstack([resized(frame[..., channel], size) for channel in range(3)])
+    mean = _resampled(frame.astype(np.float32), size)
+    if frame.dtype == np.uint16 and (frame % _8_TO_16_BITS).any():
+        # True 16-bit grey may be depth, whose holes (0) must not pull their neighbours nearer.
+        mean = mean / _resampled((frame > 0).astype(np.float32), size).clip(min=1e-9)
+    return cast(mean, frame.dtype)
+
+
+def _resampled(frame: Array, size: Size) -> Array:
+    # Pillow's box takes whole pixels, which leaves steps unless it spans at least two.
+    halved = frame.shape[0] >= 2 * size[0] and frame.shape[1] >= 2 * size[1]
+    method = Image.Resampling.BOX if halved else Image.Resampling.BILINEAR
+    return np.asarray(Image.fromarray(frame).resize(size[::-1], method))
+
+
+def masked(frame: Array, mask: Array) -> Array:
+    """The frame, black wherever the mask is at half of its greatest value or less."""
+    if frame.ndim == 1 or mask.ndim == 1:
+        raise ValueError("only images can be masked")
+    if mask.ndim == 3:
+        mask = np.maximum(np.maximum(mask[..., 0], mask[..., 1]), mask[..., 2])
+    keep = mask > mask.max() / 2
+    if keep.shape != frame.shape[:2]:  # the frame may have been decoded at a fraction of its size
+        stretch = keep.shape[0] * frame.shape[1] / (keep.shape[1] * frame.shape[0])
+        if abs(stretch - 1) > 0.02:
+            raise ValueError("its mask has other proportions")
+        keep = resized(keep * np.uint8(255), (frame.shape[0], frame.shape[1])) > 127
+    result: Array = frame * (np.dstack([keep] * 3) if frame.ndim == 3 else keep)
+    return result
+
+
+def has_colour(frames: Array) -> bool:
+    """Judged by content, so that a grey picture stays grey however it was saved."""
+    return frames.ndim == 4 and any((frame != frame[..., :1]).any() for frame in frames)
+
+
+def common_type(stacks: Iterable[Array]) -> np.dtype[Any]:
+    return np.result_type(*{frames.dtype for frames in stacks})
+
+
+def converted(frames: Array, dtype: np.dtype[Any], colour: bool) -> Array:
+    """A stack of frames in a type at least as wide, in which white is still white."""
+    if frames.ndim == 4 and not colour:
+        frames = cast(frames @ _LUMA, frames.dtype) if has_colour(frames) else frames[..., 0]
+    if frames.dtype != dtype:
+        frames = np.multiply(frames, dtype.type(white(dtype) / white(frames.dtype)), dtype=dtype)
+    if frames.ndim == 3 and colour:
+        frames = np.repeat(frames[..., None], 3, axis=3)
+    return np.ascontiguousarray(frames)

@@ -1,0 +1,145 @@
+"""From the files of sets to their arrays."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from numbers import Integral
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from softspan.loading import pixels
+from softspan.loading.companions import Source
+from softspan.loading.jobs import Job, Progress, run_jobs
+from softspan.loading.layout import SetFiles, with_companions
+from softspan.loading.media import MediaFile, Request
+from softspan.loading.pixels import Array
+from softspan.loading.sizing import choose_size
+from softspan.loading.video import VideoFile
+
+if TYPE_CHECKING:
+    from softspan import ImageFeatures
+
+_OVERSAMPLING = 3  # decoders shrink coarsely, so they stop at this multiple of the final side
+_FILES_IN_A_JOB = 16
+_VIDEO_THREADS = 4  # at most: each holds decoded frames
+
+
+class LoadedSet(NamedTuple):
+    frames: Array
+    times: list[float] | None  # of a video's frames, in seconds
+
+
+def holds_vectors(found: Sequence[SetFiles]) -> bool:
+    """Whether the sets are plain vectors, as opposed to images."""
+    files = {source.file.holds_vectors(): source.file for one in found for source in one.sources}
+    if len(files) > 1:
+        raise ValueError(
+            f"{files[True].path}: holds vectors, which cannot be compared with the images of "
+            f"{files[False].path}"
+        )
+    return True in files
+
+
+def read_sets(
+    found: Sequence[SetFiles],
+    features: "ImageFeatures | None" = None,
+    *,
+    masks: bool = False,
+    step: int = 1,
+    shape: tuple[int, ...] | None = None,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[LoadedSet]:
+    """Decode the sets; `load_folder` explains the parameters."""
+    _check_options(features, step, shape)
+    depth = features is not None and features.kind == "depth"
+    chosen = [_choose_files(one, masks, depth) for one in found]
+    files = [source.file for sources in chosen for source in sources]
+    threads = effective_n_jobs(-1 if n_jobs is None else n_jobs)
+    vectors = holds_vectors(found)
+    if vectors:
+        reduce, side = _same_length(files[0], features), 0
+    elif features is not None:
+        reduce, side = (lambda frame: features.extract(frame[None])[0]), features.side
+    else:
+        size = (shape[0], shape[1]) if shape else choose_size(files, step)
+        reduce, side = (lambda frame: pixels.resized(frame, size)), max(size)
+
+    videos = sum(isinstance(file, VideoFile) for file in files)
+    video_threads = min(max(threads // max(videos, 1), 1), _VIDEO_THREADS)
+    request = Request(step, _OVERSAMPLING * side, video_threads)
+    batch = min(_FILES_IN_A_JOB, max(len(files) // (8 * threads), 1))
+    jobs = [_make_jobs(sources, batch, request, reduce) for sources in chosen]
+    run_jobs(list(chain.from_iterable(jobs)), threads, progress)
+
+    times = [_times(of_set) for of_set in jobs]
+    stacks = [[stack for job in of_set for stack in job.take()] for of_set in jobs]
+    if features is None and not vectors:
+        _make_alike(stacks, shape)
+    return [LoadedSet(_joined(parts), time) for parts, time in zip(stacks, times, strict=True)]
+
+
+def _check_options(features: object, step: object, shape: tuple[int, ...] | None) -> None:
+    if features is not None and not hasattr(features, "extract"):
+        raise ValueError(f"features must be None or an ImageFeatures, not {features!r}")
+    if not isinstance(step, Integral) or int(step) < 1:
+        raise ValueError(f"step must be a positive integer, not {step!r}")
+    if shape and features is not None:
+        raise ValueError("give features or shape, not both")
+    if shape and (len(shape) < 2 or tuple(shape[2:]) not in ((), (3,)) or min(shape) < 1):
+        raise ValueError(f"shape must be (height, width) or (height, width, 3), not {shape}")
+
+
+def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
+    sources = (with_companions(found) if masks else found).sources
+    for source in sources:
+        if masks and source.mask is None:
+            raise ValueError(f"{source.file.path}: has no mask")
+    return [
+        Source(
+            source.depth if depth and source.depth else source.file, source.mask if masks else None
+        )
+        for source in sources
+    ]
+
+
+def _same_length(first: MediaFile, features: "ImageFeatures | None") -> Callable[[Array], Array]:
+    if features is not None:
+        length, owner = features.length, "the image features give"
+    else:
+        length, owner = len(next(first.frames(Request())).values), f"those of {first.path} have"
+
+    def check(vector: Array) -> Array:
+        if len(vector) != length:
+            raise ValueError(f"holds vectors of {len(vector)} values, but {owner} {length}")
+        return vector if features is None else vector.astype(np.float32)
+
+    return check
+
+
+def _make_jobs(
+    sources: list[Source], batch: int, request: Request, reduce: Callable[[Array], Array]
+) -> list[Job]:
+    if request.step > 1 and not any(source.file.is_sequence() for source in sources):
+        sources = sources[:: request.step]
+    return [Job(sources[i : i + batch], request, reduce) for i in range(0, len(sources), batch)]
+
+
+def _times(jobs: list[Job]) -> list[float] | None:
+    times = [time for time in jobs[0].times if time is not None]
+    one_file = len(jobs) == 1 and len(jobs[0].sources) == 1
+    return times if one_file and len(times) == len(jobs[0].times) else None
+
+
+def _make_alike(stacks: list[list[Array]], shape: tuple[int, ...] | None) -> None:
+    dtype = pixels.common_type(chain.from_iterable(stacks))
+    colour = len(shape) == 3 if shape else any(map(pixels.has_colour, chain.from_iterable(stacks)))
+    for parts in stacks:
+        parts[:] = [pixels.converted(part, dtype, colour) for part in parts]
+
+
+def _joined(parts: list[Array]) -> Array:
+    frames = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    parts.clear()  # freed set by set
+    return frames

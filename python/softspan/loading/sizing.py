@@ -1,0 +1,28 @@
+"""The size at which frames are kept when no features are asked for."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from softspan.loading.media import MediaFile
+from softspan.loading.pixels import Size
+from softspan.loading.video import VideoFile
+
+SMALL_PIXELS = 128 * 128
+WORKING_SIZE = (64, 64)
+# Past this many frames of video (120 MB at the working size) a quarter of that size is kept.
+LONG_VIDEO_FRAMES = 10_000
+LONG_VIDEO_SIZE = (32, 32)
+_FILES_ASKED = 101
+
+
+def choose_size(files: Sequence[MediaFile], step: int) -> Size:
+    """The size of most files if it is small, else a fixed one, on which two folders will agree."""
+    asked = min(len(files), _FILES_ASKED)
+    sizes = Counter(files[i * len(files) // asked].header().size for i in range(asked))
+    size, votes = sizes.most_common(1)[0]
+    if size is None or 2 * votes <= asked or size[0] * size[1] > SMALL_PIXELS:
+        size = WORKING_SIZE
+    filmed = sum(file.header().frames for file in files if isinstance(file, VideoFile)) // step
+    if filmed > LONG_VIDEO_FRAMES and size[0] * size[1] > LONG_VIDEO_SIZE[0] * LONG_VIDEO_SIZE[1]:
+        return LONG_VIDEO_SIZE
+    return size

@@ -1,0 +1,222 @@
+"""Files as people save them give the frames that clean ones give."""
+
+import re
+import sys
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import softspan
+from media_files import noise, save_frames, save_image, save_pages, save_video, stripes, unpack
+from softspan.loading import load_folder, load_set, sizing
+
+GREY = noise(5, 12, 16)
+COLOUR = noise(5, 12, 16, 3)
+
+
+def enlarged(frame, factor):
+    return frame.repeat(factor, axis=0).repeat(factor, axis=1)
+
+
+def mean_difference(a, b):
+    return np.abs(np.asarray(a, float) - b).mean()
+
+
+@pytest.mark.parametrize(
+    ("frames", "mode", "suffix"),
+    [
+        (GREY, "P", "png"),
+        (GREY, "LA", "png"),
+        (GREY, "RGB", "bmp"),
+        (GREY, "L", "PGM"),
+        (COLOUR, "RGBA", "png"),
+        (COLOUR, "CMYK", "TIFF"),
+        (COLOUR, "RGB", "tga"),
+    ],
+)
+def test_modes_and_formats(tmp_path, frames, mode, suffix):
+    save_frames(tmp_path, [Image.fromarray(f).convert(mode) for f in frames], "{}." + suffix)
+    assert_array_equal(load_set(tmp_path), frames, strict=True)
+
+
+def test_transparent_pixels_are_black(tmp_path):
+    alpha = noise(12, 16, seed=1)
+    path = save_image(tmp_path / "x.png", np.dstack([COLOUR[0], alpha]))
+    assert_allclose(load_set(path)[0], COLOUR[0] * (alpha[..., None] / 255), atol=0.51)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "pgm", "mkv"])
+def test_sixteen_bits_are_kept(tmp_path, suffix):
+    frames = noise(3, 12, 16, dtype=np.uint16)
+    if suffix == "mkv":
+        save_video(tmp_path / "x.mkv", frames, pixel_format="gray16le")
+    else:
+        save_frames(tmp_path, frames, "{}." + suffix)
+    assert_array_equal(load_set(tmp_path), frames, strict=True)
+
+
+def test_a_mixed_folder_has_one_shape_and_scale(tmp_path):
+    deep = noise(12, 16, dtype=np.uint16)
+    save_frames(tmp_path / "a", [COLOUR[0], GREY[1], enlarged(COLOUR[2], 20), deep])
+    save_frames(tmp_path / "b", [GREY[0] > 127])
+    (a, b), _ = load_folder(tmp_path)
+    assert a.dtype == b.dtype == np.uint16
+    assert_array_equal(a[[0, 2]], COLOUR[[0, 2]].astype(int) * 257)
+    assert_array_equal(a[1], np.dstack([GREY[1].astype(int) * 257] * 3))
+    assert_array_equal(a[3], np.dstack([deep] * 3))
+    assert_array_equal(b[0], np.dstack([(GREY[0] > 127) * 65535] * 3))
+
+
+def test_large_or_varied_frames_come_out_at_the_working_size(tmp_path):
+    frame = noise(64, 64, 3)
+    save_frames(tmp_path / "large", [enlarged(frame, 4)] * 2)
+    save_frames(tmp_path / "varied", [noise(20 + i, 30, 3) for i in range(3)])
+    assert_array_equal(load_set(tmp_path / "large"), [frame] * 2)
+    assert load_set(tmp_path / "varied").shape == (3, 64, 64, 3)
+
+
+def test_a_shape_can_be_asked_for(tmp_path):
+    save_frames(tmp_path / "colour", [enlarged(frame, 2) for frame in COLOUR])
+    grey = [np.asarray(Image.fromarray(frame).convert("L")) for frame in COLOUR]
+    assert_allclose(load_set(tmp_path / "colour", shape=(12, 16)), grey, atol=1)
+    assert load_set(save_frames(tmp_path / "grey", GREY), shape=(5, 7, 3)).shape == (5, 5, 7, 3)
+
+
+def test_shrinking_depth_leaves_out_its_holes(tmp_path):
+    depth = np.where(noise(256, 256) > 80, 900, 0).astype(np.uint16)
+    depth[:128] = 0
+    (frame,) = load_set(save_image(tmp_path / "x.png", depth))
+    assert (frame[:32] == 0).all()
+    assert (frame[32:] == 900).all()
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "webp"])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
+def test_exif_orientation(tmp_path, suffix, orientation, turns):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = np.rot90(COLOUR[0], turns)
+    path = save_image(tmp_path / f"x.{suffix}", stored, exif=exif, lossless=True)
+    assert_array_equal(load_set(path), COLOUR[:1])
+
+
+def test_photographs_in_every_orientation(data_dir, tmp_path):
+    folder = unpack(data_dir / "exif-orientation.tar.gz", tmp_path) / "exif_orientation"
+    frames = load_set(folder)
+    for views in (frames[:9], frames[9:]):
+        # Each has its number written on it, so they are not quite alike.
+        assert max(mean_difference(view, views[1]) for view in views) < 3
+        assert mean_difference(views[1, :, ::-1], views[1]) > 20
+
+
+def test_pngsuite_agrees_with_ffmpeg(data_dir, tmp_path):
+    folder = unpack(data_dir / "pngsuite.tar.gz", tmp_path) / "pngsuite"
+    assert load_set(folder).shape == (161, 32, 32, 3)
+    for path in folder.glob("*.png"):
+        if path.name == "s01i3p01.png":  # FFmpeg cannot convert one interlaced row
+            continue
+        with av.open(str(path)) as container:
+            decoded = next(container.decode(video=0))
+        deep = decoded.format.name.endswith("be")
+        rgba = decoded.to_ndarray(format="rgba64le" if deep else "rgba") / (65535 if deep else 255)
+        frame = load_set(path, shape=(*rgba.shape[:2], 3))[0]
+        scaled = frame / np.iinfo(frame.dtype).max
+        assert_allclose(scaled, rgba[..., :3] * rgba[..., 3:], atol=0.01, err_msg=path.name)
+
+
+def test_a_large_jpeg_is_close_to_its_full_decoding(tmp_path):
+    path = save_image(tmp_path / "x.JPG", stripes(1, 1, side=1700)[0, :1300], quality=90)
+    with Image.open(path) as image:
+        expected = np.asarray(image.resize((64, 64), Image.Resampling.BOX))
+    assert mean_difference(load_set(path)[0], expected) < 2
+
+
+def test_previews_inside_a_photograph_are_not_frames(tmp_path):
+    save_pages(tmp_path / "a/0.jpg", COLOUR[:2], format="MPO")
+    save_pages(tmp_path / "a/1.tif", COLOUR[:2], tiffinfo={254: 1})
+    assert [len(frames) for frames in load_folder(tmp_path)[0]] == [2]
+
+
+@pytest.mark.skipif(not hasattr(av.VideoStream, "set_display_rotation"), reason="PyAV is too old")
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_video_rotation(tmp_path, turns, mirrored):
+    path = save_video(tmp_path / "x.mov", COLOUR, "png", "rgb24", turn=(90 * turns, mirrored))
+    shown = np.rot90(COLOUR, turns, axes=(1, 2))
+    assert_array_equal(load_set(path), shown[:, :, ::-1] if mirrored else shown)
+
+
+@pytest.mark.parametrize("pixel_format", ["yuv420p", "yuvj420p", "yuv420p10le"])
+def test_a_compressed_video_is_close_to_its_frames(tmp_path, pixel_format):
+    frames = np.stack([stripes(direction, 4, side=512) for direction in range(3)], axis=3)
+    video = load_set(save_video(tmp_path / "x.mp4", frames, "libx264", pixel_format))
+    assert mean_difference(video, frames.reshape(4, 64, 8, 64, 8, 3).mean(axis=(2, 4))) < 3
+
+
+def test_a_long_video_is_kept_smaller(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizing, "LONG_VIDEO_FRAMES", 10)
+    path = save_video(tmp_path / "x.mkv", stripes(0, 12, side=48))
+    assert load_set(path).shape == (12, 32, 32)
+    assert load_set(path, step=2).shape == (6, 48, 48)
+
+
+def test_decoded_frames_are_not_kept(tmp_path):
+    frames = np.broadcast_to(stripes(0, 1, side=160), (300, 160, 160))
+    path = save_video(tmp_path / "x.mp4", frames, "mpeg4", "yuv420p")
+    tracemalloc.start()
+    loaded = load_set(path, shape=(64, 64, 3))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * loaded.nbytes < frames.size * 3
+
+
+@pytest.mark.parametrize("kind", ["pixels", "gradients", "depth"])
+def test_features_are_those_of_the_decoded_frames(tmp_path, kind):
+    frames = [noise(40 + i, 50, seed=i, dtype=np.uint16) for i in range(3)]
+    features = softspan.ImageFeatures(kind)
+    (loaded,), _ = load_folder(save_frames(tmp_path / "a", frames).parent, features)
+    assert_array_equal(loaded, features.extract(frames), strict=True)
+
+
+@pytest.mark.parametrize("name", ["x.png", "x.jpg", "x.tif", "x.gif", "x.mp4", "x.npy"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_truncated_file_is_named(tmp_path, name, kept):
+    path = save_frames(tmp_path / "a", GREY) / name
+    if name == "x.mp4":
+        save_video(path, GREY, "mpeg4", "yuv420p")
+    elif name == "x.npy":
+        np.save(path, GREY)
+    else:
+        save_image(path, noise(60, 60))
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(ValueError, match=re.escape(f"{path}: cannot be read")):
+        load_folder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "array", [np.array([{}, {}]), np.ones((2, 3), complex), np.ones((0, 3)), np.ones((2, 3, 8, 8))]
+)
+def test_an_array_that_is_no_set_is_named(tmp_path, array):
+    np.save(tmp_path / "x.npy", array)
+    with pytest.raises(ValueError, match=r"x\.npy: cannot be read"):
+        load_set(tmp_path / "x.npy")
+
+
+def test_a_format_that_needs_more_says_so(tmp_path, monkeypatch):
+    (tmp_path / "x.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(100))
+    with pytest.raises(ValueError, match=r"x\.HEIC.*JPEG"):
+        load_set(tmp_path)
+    path = save_video(tmp_path / "x.mkv", GREY)
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(ImportError, match="pip install av"):
+        load_set(path)
+
+
+def test_an_enormous_image_is_refused_before_decoding(tmp_path):
+    (tmp_path / "x.pgm").write_bytes(b"P5 50000 50000 255 ")
+    with pytest.raises(ValueError, match=r"x\.pgm.*exceeds limit"):
+        load_set(tmp_path)
