@@ -101,6 +101,19 @@ def coil20(folder: Path) -> Split:
     return split_sets(list(arcs), np.arange(20).repeat(8), np.arange(160) % 2 == 0)
 
 
+def curves(seed: int = 0) -> Split:
+    """Synthetic: 30 classes, each a shifted copy of one twisted arc in six dimensions.
+
+    A class trains on four points of its arc, and is tested on eight more, one at a time.
+    """
+    random = np.random.default_rng(seed)
+    phases = random.uniform(-2, 2, (30, 12, 1)) * [1, 2, 3]
+    points = random.normal(0, 0.5, (30, 1, 6)) + np.dstack([np.cos(phases), np.sin(phases)])
+    points += random.normal(0, 0.02, points.shape)
+    labels = np.arange(30)
+    return single_frames(Split(list(points[:, :4]), labels, list(points[:, 4:]), labels))
+
+
 def single_frames(split: Split) -> Split:
     """The same training sets, with every test frame a query of its own."""
     lengths = [len(frames) for frames in split.test]
