@@ -151,6 +151,17 @@ void transpose(double* plane, Index side) {
 
 }  // namespace
 
+double Square::peak() const {
+  std::array<double, 8> peaks{};  // independent chains, which run side by side
+  const Index count = colours * side * side;
+  const Index whole = count - count % 8;
+  for (Index i = 0; i < whole; i += 8) {
+    for (Index k = 0; k < 8; ++k) peaks[k] = std::max(peaks[k], std::abs(values[i + k]));
+  }
+  for (Index i = whole; i < count; ++i) peaks[0] = std::max(peaks[0], std::abs(values[i]));
+  return *std::max_element(peaks.begin(), peaks.end());
+}
+
 AreaAverage::AreaAverage(Index side)
     : side_(side), down_(side), across_(side), planes_(3 * side * side) {}
 
@@ -177,7 +188,7 @@ Square AreaAverage::operator()(Image image) {
   }
   // Grey stored as RGB is grey from here on, so that both give the same bits.
   const bool grey = image.colours == 1 || std::equal(planes, planes + 2 * area, planes + area);
-  return {planes, grey ? 1 : 3};
+  return {planes, grey ? 1 : 3, side_};
 }
 
 template <class Pixel>

@@ -12,6 +12,10 @@ namespace softspan {
 struct Square {
   const double* values;  ///< (colours, side, side)
   Index colours;         ///< 1 or 3
+  Index side;
+
+  /// The largest magnitude among the values.
+  [[nodiscard]] double peak() const;
 };
 
 class AreaAverage {

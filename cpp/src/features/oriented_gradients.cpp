@@ -17,17 +17,6 @@ constexpr float rival_share = 0.75F;
 /// Stands in for zero in a divisor.
 constexpr float tiny = 1e-20F;
 
-/// The largest magnitude among `count` values.
-double peak_of(const double* values, Index count) {
-  std::array<double, 8> peaks{};  // independent chains, which run side by side
-  const Index whole = count - count % 8;
-  for (Index i = 0; i < whole; i += 8) {
-    for (Index k = 0; k < 8; ++k) peaks[k] = std::max(peaks[k], std::abs(values[i + k]));
-  }
-  for (Index i = whole; i < count; ++i) peaks[0] = std::max(peaks[0], std::abs(values[i]));
-  return *std::max_element(peaks.begin(), peaks.end());
-}
-
 /// Central differences, smoothed across by (1, 4, 1), at `count` pixels from `centre` on.
 void differentiate(const float* centre, Index pitch, Index count, float* __restrict along,
                    float* __restrict down) {
@@ -92,8 +81,7 @@ void OrientedGradients::extract(const Image& image, float* out) {
 
 // A tone is the signed square root of a value's share of the peak: it evens out light and shadow.
 void OrientedGradients::take_tones(const Square& square) {
-  const double peak = peak_of(square.values, square.colours * side_ * side_);
-  const double scale = 1 / std::max(peak, std::numeric_limits<double>::min());
+  const double scale = 1 / std::max(square.peak(), std::numeric_limits<double>::min());
   const Index pitch = side_ + 2;
   const double* values = square.values;
   for (Index c = 0; c < square.colours; ++c) {
@@ -159,11 +147,12 @@ void OrientedGradients::write_hues(float* out) {
   constexpr Index item = sizeof(float);
   constexpr Index area = hue_side * hue_side;
   const Index pitch = side_ + 2;
-  const auto [tones, colours] =
+  const Square small =
       hue_average_({reinterpret_cast<const char*>(&tones_[pitch + 1]), Scalar::float32, side_,
                     side_, 3, false, pitch * item, item, pitch * pitch * item});
-  if (colours == 1) return;
+  if (small.colours == 1) return;
 
+  const double* tones = small.values;
   hues_.clear();
   double brightness = tiny;
   for (Index y = 0; y < hue_side; ++y) {
