@@ -19,14 +19,16 @@ Matrix gaussian(Index rows, Index cols, unsigned seed) {
 // The weighted bases of a class's sets, each of rank 4 plus noise, at m = 3.
 Matrix class_rows(Index sets, Index features, double noise) {
   const Matrix shared = gaussian(4, features, 0);
-  std::vector<Matrix> bases;
+  Matrix rows(0, features);
   for (unsigned set = 1; set <= sets; ++set) {
     const Matrix frames =
         gaussian(10, 4, 2 * set) * shared + noise * gaussian(10, features, 2 * set + 1);
     const Eigenpairs axes = principal_axes(frames, features, 1e-12);
-    bases.emplace_back((axes.values / axes.values[2]).cwiseMin(1).asDiagonal() * axes.vectors);
+    rows.conservativeResize(rows.rows() + axes.values.size(), features);
+    rows.bottomRows(axes.values.size()) =
+        (axes.values / axes.values[2]).cwiseMin(1).asDiagonal() * axes.vectors;
   }
-  return stack(bases, features);
+  return rows;
 }
 
 Vector unit_diagonal(const Matrix& a) { return (1 - a.rowwise().squaredNorm().array()).max(0); }
