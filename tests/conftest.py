@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from support import VARIANTS, make, split_sets
+
 
 @pytest.fixture(scope="session")
 def data_dir():
@@ -10,3 +12,19 @@ def data_dir():
     if not os.environ.get("SOFTSPAN_DATA"):
         pytest.skip("SOFTSPAN_DATA is not set")
     return Path(os.environ["SOFTSPAN_DATA"])
+
+
+@pytest.fixture(scope="session")
+def problem():
+    return split_sets()
+
+
+@pytest.fixture(params=VARIANTS)
+def name(request):
+    """Every classifier, and each variant that takes other code."""
+    return request.param
+
+
+@pytest.fixture
+def fitted(name, problem):
+    return make(name).fit(*problem[:2])

@@ -58,11 +58,16 @@ void rank_update(char op, const MatrixView& a, double weight, Eigen::Ref<Matrix>
   });
 }
 
-Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, const Job& job) {
+Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, double share,
+                        const Job& job) {
   solver.solve(most, job);
   const auto values = solver.values();
-  const Index count =
-      values.size() == 0 ? 0 : (values.array() > std::max(floor * values[0], 1e-290)).count();
+  Index count = 0;
+  for (double held = 0; count < values.size() &&
+                        values[count] > std::max(floor * values[0], 1e-290) &&
+                        (share == 1 || held < share * solver.trace());) {
+    held += values[count++];
+  }
   Block<double> vectors;
   solver.vectors(0, count, vectors, job);
   return {values.head(count), vectors.view()};
@@ -97,14 +102,15 @@ void mirror(Eigen::Ref<Matrix> lower) {
 Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor, const Job& job) {
   SymmetricEigen solver;
   solver.prepare(lower.rows()).view().topRows(lower.rows()) = lower;
-  return take_leading(solver, most, floor, job);
+  return take_leading(solver, most, floor, 1, job);
 }
 
-Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job) {
+Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job,
+                          double share) {
   SymmetricEigen solver;
   const bool wide = a.rows() < a.cols();
   rank_update(wide ? 'N' : 'T', a, 1, solver.prepare(std::min(a.rows(), a.cols())).view(), job);
-  Eigenpairs pairs = take_leading(solver, most, floor, job);
+  Eigenpairs pairs = take_leading(solver, most, floor, share, job);
   if (wide) {
     pairs.vectors.array().colwise() *= pairs.values.array().rsqrt();
     pairs.vectors = product(pairs.vectors, a, job);
@@ -154,14 +160,21 @@ Svd svd(Matrix a) {
   return parts;
 }
 
-Matrix stack(const std::vector<Matrix>& parts, Index cols) {
+std::vector<const Matrix*> pointers(const std::vector<Matrix>& parts) {
+  std::vector<const Matrix*> all;
+  all.reserve(parts.size());
+  for (const Matrix& next : parts) all.push_back(&next);
+  return all;
+}
+
+Matrix stack(const std::vector<const Matrix*>& parts) {
   Index rows = 0;
-  for (const Matrix& rows_of_part : parts) rows += rows_of_part.rows();
-  Matrix stacked(rows, cols);
+  for (const Matrix* next : parts) rows += next->rows();
+  Matrix stacked(rows, parts.front()->cols());
   rows = 0;
-  for (const Matrix& next : parts) {
-    stacked.middleRows(rows, next.rows()) = next;
-    rows += next.rows();
+  for (const Matrix* next : parts) {
+    stacked.middleRows(rows, next->rows()) = *next;
+    rows += next->rows();
   }
   return stacked;
 }

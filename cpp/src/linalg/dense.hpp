@@ -32,8 +32,10 @@ struct Eigenpairs {
 /// greatest.
 Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor,
                               const Job& job = {});
-/// The same for a^T a, through whichever Gram matrix is smaller.
-Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job = {});
+/// The same for a^T a, through whichever Gram matrix is smaller, and no more than hold `share` of
+/// its trace.
+Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job = {},
+                          double share = 1);
 
 /// A pivoted Cholesky factorisation of a positive semi-definite lower triangle A, which stops at a
 /// pivot of `floor` times the greatest.
@@ -62,7 +64,8 @@ struct Svd {
 };
 Svd svd(Matrix a);
 
-/// The parts, each of `cols` columns, one below another.
-Matrix stack(const std::vector<Matrix>& parts, Index cols);
+std::vector<const Matrix*> pointers(const std::vector<Matrix>& parts);
+/// The parts, at least one, one below another.
+Matrix stack(const std::vector<const Matrix*>& parts);
 
 }  // namespace softspan

@@ -40,16 +40,20 @@ class Block {
     const Index padded = panels_for<T>(cols) * simd::panel<T>;
     // Rows a multiple of 1 KiB apart would compete for the same cache lines.
     const Index stride = padded + (rows > 1 && padded * sizeof(T) % 1024 == 0 ? simd::panel<T> : 0);
-    if (rows * stride > capacity_) {
-      data_.reset(new (alignment) T[rows * stride]);
-      capacity_ = rows * stride;
+    if (rows * stride > capacity_ || !data_) {
+      // With room for that extra panel in any case, no smaller shape needs more.
+      const Index capacity = rows * (padded + simd::panel<T>);
+      data_.reset(new (alignment) T[capacity]);
+      capacity_ = capacity;
     }
     rows_ = rows;
     cols_ = cols;
     stride_ = stride;
-    for (Index i = 0; i < rows && cols < padded; ++i) {
-      std::fill_n(row(i) + padded - simd::panel<T>, simd::panel<T>, T{});
-    }
+    clear_padding();
+  }
+  void clear_padding() {
+    for (Index i = 0; i < rows_ && cols_ < padded_cols(); ++i)
+      std::fill(row(i) + cols_, row(i) + padded_cols(), T{});
   }
   void reset(Index rows, Index cols) {
     resize(rows, cols);
@@ -90,48 +94,6 @@ class Block {
   Index rows_ = 0;
   Index cols_ = 0;
   Index stride_ = 0;
-};
-
-/// Fixed vectors, interleaved sixteen at a time so that a kernel streams through them.
-class Packed {
- public:
-  Packed() = default;
-  Packed(Index count, Index depth) : count_(count), depth_(depth) {
-    panels_.resize(panels_for<float>(count), depth * lanes);
-    if (count > 0) panels_.view().bottomRows(1).setZero();
-  }
-  template <class Derived>
-  explicit Packed(const Eigen::MatrixBase<Derived>& vectors)
-      : Packed(vectors.rows(), vectors.cols()) {
-    for (Index i = 0; i < count_; ++i) vector(i) = vectors.row(i).template cast<float>();
-  }
-
-  [[nodiscard]] Index count() const { return count_; }
-  [[nodiscard]] Index depth() const { return depth_; }
-  [[nodiscard]] Index panels() const { return panels_.rows(); }
-  [[nodiscard]] simd::Right<float> right(Index first_panel = 0) const {
-    return {panels_.row(first_panel), panels_.stride(), lanes};
-  }
-
-  static constexpr int lanes = simd::panel<float>;
-  Eigen::Map<Eigen::RowVectorXf, 0, Eigen::InnerStride<lanes>> vector(Index i) {
-    return {panels_.row(i / lanes) + i % lanes, depth_};
-  }
-  [[nodiscard]] Eigen::Map<const Eigen::RowVectorXf, 0, Eigen::InnerStride<lanes>> vector(
-      Index i) const {
-    return {panels_.row(i / lanes) + i % lanes, depth_};
-  }
-  /// (count, depth).
-  [[nodiscard]] MatrixOf<float> unpack() const {
-    MatrixOf<float> vectors(count_, depth_);
-    for (Index i = 0; i < count_; ++i) vectors.row(i) = vector(i);
-    return vectors;
-  }
-
- private:
-  Block<float> panels_;
-  Index count_ = 0;
-  Index depth_ = 0;
 };
 
 template <class T, class Derived>

@@ -1,7 +1,8 @@
 // Products of one set's size, through the SIMD kernels: no allocation, no BLAS threads.
 #pragma once
 
-#include "linalg/matrix.hpp"
+#include "linalg/packed.hpp"
+#include "support/job.hpp"
 
 namespace softspan {
 
@@ -14,28 +15,41 @@ const simd::Products<T>& products() {
   }
 }
 
-/// out = a b.
+/// out = a b, for a Block or Packed b of `cols` columns.
+template <class T, class Operand>
+void multiply(const Block<T>& a, const Operand& b, Index cols, Block<T>& out, const Job& job) {
+  out.resize(a.rows(), cols);
+  const Index step = (b.panels() + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
+  // With few rows the time goes on reading b.
+  const Index work = std::max<Index>(a.rows(), 8) * a.cols() * simd::panel<float>;
+  job.for_ranges(b.panels(), std::min<Index>(step, 96), static_cast<double>(work),
+                 [&](Index first, Index panels, int) {
+                   products<T>().multiply(a.left(), b.right(first),
+                                          {out.row(0) + first * simd::panel<T>, out.stride()},
+                                          a.rows(), a.cols(), panels, false);
+                 });
+}
+
 template <class T>
-void multiply(const Block<T>& a, const Block<T>& b, Block<T>& out) {
-  out.resize(a.rows(), b.cols());
-  products<T>().multiply(a.left(), b.right(), out.out(), a.rows(), a.cols(), b.panels(), false);
+void multiply(const Block<T>& a, const Block<T>& b, Block<T>& out, const Job& job = {}) {
+  multiply(a, b, b.cols(), out, job);
 }
 
 /// out (i, j) = row i of a times vector j of b.
-inline void multiply(const Block<float>& a, const Packed& b, Block<float>& out) {
-  out.resize(a.rows(), b.count());
-  products<float>().multiply(a.left(), b.right(), out.out(), a.rows(), a.cols(), b.panels(), false);
+inline void multiply(const Block<float>& a, const Packed& b, Block<float>& out,
+                     const Job& job = {}) {
+  multiply(a, b, b.count(), out, job);
 }
 
 /// The lower triangle of out += a a^T, for `count` rows of a from `first` on.
 template <class T>
-void add_gram(const Block<T>& a, Index first, Index count, Block<double>& out) {
-  const Index strip = count > 100 ? 30 : 10;
-  for (Index i = 0; i < count; i += strip) {
-    const Index height = std::min(strip, count - i);
-    products<T>().add_dots(a.in(first + i), a.in(first), out.out(i), height, i + height,
-                           a.padded_cols());
-  }
+void add_gram(const Block<T>& a, Index first, Index count, Block<double>& out,
+              const Job& job = {}) {
+  job.for_ranges(count, count > 100 ? 20 : 10, static_cast<double>(count * a.cols()),
+                 [&](Index i, Index height, int) {
+                   products<T>().add_dots(a.in(first + i), a.in(first), out.out(i), height,
+                                          i + height, a.padded_cols());
+                 });
 }
 
 /// Rows `col` to `col + width` of a^T a, as far as the diagonal, from `count` rows of a.

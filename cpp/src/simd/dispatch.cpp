@@ -41,4 +41,12 @@ const Choice& choice() {
 const Kernels& kernels() { return *choice().kernels; }
 const char* instruction_set() { return choice().name; }
 
+bool has_byte_products() {
+#ifdef SOFTSPAN_X86_KERNELS
+  return &kernels() == &avx512 && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 }  // namespace softspan::simd

@@ -186,8 +186,8 @@ SOFTSPAN_INLINE void twisted_vectors(Tridiagonal t, Doubles x, double* z, double
     store(z + i * group, value);
     energy += value * value;
   }
-  for (Index j = 0; j < width; ++j) energy[j] = 1 / __builtin_sqrt(energy[j]);
-  for (Index i = 0; i <= last; ++i) store(z + i * group, load(z + i * group) * energy);
+  const Doubles scale = 1 / root(energy);
+  for (Index i = 0; i <= last; ++i) store(z + i * group, load(z + i * group) * scale);
 }
 
 void eigenvectors(Tridiagonal t, const double* values, Index count, double* z, double* scratch) {

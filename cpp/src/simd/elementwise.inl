@@ -13,6 +13,21 @@ void column_energy(Rows<const float> a, Index rows, Index panels, float* energy)
   }
 }
 
+void scaled_column_energy(Rows<const std::int32_t> a, const std::int32_t* offsets,
+                          const float* row_scales, const float* col_scales, Index rows,
+                          Index panels, float* energy) {
+  for (Index j = 0; j < panels * panel<float>; j += lanes<float>) {
+    Floats total = {};
+    for (Index i = 0; i < rows; ++i) {
+      const Floats value =
+          __builtin_convertvector(load(a.data + i * a.stride + j) - offsets[i], Floats) *
+          row_scales[i];
+      total += value * value;
+    }
+    store(energy + j, total * load(col_scales + j) * load(col_scales + j));
+  }
+}
+
 void segment_max(const float* x, const float* shift, const Index* starts, Index segments,
                  float* out) {
   for (Index j = 0; j < segments; ++j) {
@@ -51,18 +66,32 @@ SOFTSPAN_INLINE Floats exponential(Floats x) {
                                   (reinterpret_cast<Bits>(shifted) << 23));
 }
 
+SOFTSPAN_INLINE Floats kernel_value(KernelFunction kernel, Floats product, Floats norms) {
+  if (kernel.radial) return exponential(least(2 * product - norms, Floats{}));
+  const Floats base = product + kernel.offset;
+  Floats power = base;
+  for (int i = 1; i < kernel.degree; ++i) power *= base;
+  return power;
+}
+
 void kernel_values(KernelFunction kernel, float x_norm, const float* norms, Index count,
                    float* products) {
   for (Index j = 0; j < count; j += lanes<float>) {
-    const Floats t = load(products + j);
-    if (kernel.radial) {
-      const Floats distance = greatest(load(norms + j) + x_norm - 2 * t, Floats{});
-      store(products + j, exponential(-kernel.gamma * distance));
-    } else {
-      const Floats base = kernel.gamma * t + kernel.offset;
-      Floats power = base;
-      for (int i = 1; i < kernel.degree; ++i) power *= base;
-      store(products + j, power);
+    store(products + j, kernel_value(kernel, load(products + j), load(norms + j) + x_norm));
+  }
+}
+
+void signed_kernel_values(KernelFunction kernel, const float* x_products, const float* y_products,
+                          const float* difference_norms, const float* sample_norms, Index count,
+                          Rows<float> even, float* odd) {
+  for (Index s = 0; s < count; ++s) {
+    for (Index j = 0; j < panel<float>; j += lanes<float>) {
+      const Floats product = x_products[s] - load(y_products + s * panel<float> + j);
+      const Floats norms = load(difference_norms + j) + sample_norms[s];
+      const Floats plus = kernel_value(kernel, product, norms);
+      const Floats minus = kernel_value(kernel, -product, norms);
+      store(even.data + s * even.stride + j, plus + minus);
+      store(odd + s * even.stride + j, plus - minus);
     }
   }
 }

@@ -5,11 +5,13 @@
 namespace softspan::simd {
 namespace {
 
+// clang-format off
 #include "simd/vector.inl"
-
-#include "simd/eigenproblem.inl"
-#include "simd/elementwise.inl"
 #include "simd/products.inl"
+#include "simd/elementwise.inl"
+#include "simd/eigenproblem.inl"
+#include "simd/jacobi.inl"
+// clang-format on
 
 }  // namespace
 
@@ -17,9 +19,16 @@ extern const Kernels SOFTSPAN_ISA;
 const Kernels SOFTSPAN_ISA = {
     {multiply<float>, add_dots<float>},
     {multiply<double>, add_dots<double>},
+#ifdef __AVX512F__
+    multiply<std::int32_t>,
+#else
+    nullptr,
+#endif
+    scaled_column_energy,
     column_energy,
     segment_max,
     kernel_values,
+    signed_kernel_values,
     {widen<std::uint8_t, std::uint8_t>, widen<std::uint16_t, std::uint16_t>,
      widen<float, std::uint32_t>, widen<double, std::uint64_t>},
     narrow,
@@ -29,6 +38,7 @@ const Kernels SOFTSPAN_ISA = {
     bisect,
     eigenvectors,
     reflect,
+    orthogonalize,
 };
 
 }  // namespace softspan::simd

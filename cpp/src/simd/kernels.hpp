@@ -57,8 +57,7 @@ struct Tridiagonal {
 
 /// k(x, y) from t = x.y and the squared norms.
 struct KernelFunction {
-  bool radial;  ///< exp(-gamma |x - y|^2), or else (gamma t + offset)^degree
-  float gamma;
+  bool radial;  ///< exp(-|x - y|^2), or else (t + offset)^degree
   float offset;
   int degree;
 };
@@ -66,6 +65,14 @@ struct KernelFunction {
 struct Kernels {
   Products<float> single;
   Products<double> twice;
+
+  /// `multiply` on groups of four bytes, signed in a and unsigned in b. See has_byte_products().
+  void (*multiply_bytes)(Left<std::int32_t> a, Right<std::int32_t> b, Rows<std::int32_t> c,
+                         Index rows, Index depth, Index panels, bool add);
+  /// energy[j] = sum over i of ((a(i, j) - offsets[i]) * row_scales[i] * col_scales[j])^2.
+  void (*scaled_column_energy)(Rows<const std::int32_t> a, const std::int32_t* offsets,
+                               const float* row_scales, const float* col_scales, Index rows,
+                               Index panels, float* energy);
 
   /// energy[j] = sum of squares of column j.
   void (*column_energy)(Rows<const float> a, Index rows, Index panels, float* energy);
@@ -75,6 +82,13 @@ struct Kernels {
   /// Turns the products of x with `count` vectors, a whole number of panels, into kernel values.
   void (*kernel_values)(KernelFunction kernel, float x_norm, const float* norms, Index count,
                         float* products);
+
+  /// For a panel of differences x - y and `count` samples s, k(x - y, s) + k(x - y, -s) as rows of
+  /// `even` and their difference as rows of `odd`, from the products of x and of each y with s.
+  void (*signed_kernel_values)(KernelFunction kernel, const float* x_products,
+                               const float* y_products, const float* difference_norms,
+                               const float* sample_norms, Index count, Rows<float> even,
+                               float* odd);
 
   /// Reads consecutive values of each Scalar, however aligned. Returns the greatest magnitude,
   /// which is not finite if any value is not.
@@ -98,10 +112,16 @@ struct Kernels {
                        double* scratch);
   /// Applies tridiagonalize's reflectors, with their leading ones written out, to z's columns.
   void (*reflect)(Rows<const double> a, const double* tau, Index order, Index count, double* z);
+
+  /// One-sided Jacobi on a panel of matrices at once, held as a(vector, element, matrix): rotates
+  /// `count` vectors of `total` elements until their first `length` elements are orthogonal.
+  void (*orthogonalize)(double* a, Index count, Index length, Index total);
 };
 
 /// The fastest that this processor runs, or the set named by the variable SOFTSPAN_SIMD.
 const Kernels& kernels();
 const char* instruction_set();
+/// Whether the processor has the instruction behind multiply_bytes (AVX-512 VNNI).
+bool has_byte_products();
 
 }  // namespace softspan::simd

@@ -4,6 +4,21 @@ constexpr int tile_rows = many_registers ? 8 : 6;
 constexpr int tile_vectors = many_registers ? 3 : 2;
 constexpr Index depth_step = 1024;  // bounds both the cache footprint and the rounding error
 
+template <class T>
+SOFTSPAN_INLINE void accumulate(Vector<T>& total, T factor, Vector<T> column) {
+  total += factor * column;
+}
+
+#ifdef __AVX512F__
+// In assembly, so that the compiler uses VNNI nowhere else: some AVX-512 processors lack it.
+SOFTSPAN_INLINE void accumulate(Vector<std::int32_t>& total, std::int32_t factor,
+                                Vector<std::int32_t> column) {
+  Vector<std::int32_t> result = total;
+  asm("vpdpbusd %2, %1, %0" : "+v"(result) : "v"(column), "v"(broadcast(factor)));
+  total = result;
+}
+#endif
+
 template <class T, int Height, int Width>
 __attribute__((noinline)) void multiply_tile(Left<T> a, const T* const* b, Index b_step, Rows<T> c,
                                              Index depth, bool add, const char* ahead,
@@ -15,7 +30,7 @@ __attribute__((noinline)) void multiply_tile(Left<T> a, const T* const* b, Index
     __builtin_prefetch(ahead + k * ahead_step, 0, 2);
     SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) {
       const T factor = a.data[i * a.row + k * a.step];
-      SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) total[i][j] += factor * column[j];
+      SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) accumulate(total[i][j], factor, column[j]);
     }
   }
   SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) {

@@ -74,6 +74,11 @@ SOFTSPAN_INLINE T sum(Vector<T> value) {
   return reduce<T>(value, [](auto a, auto b) { return a + b; });
 }
 
+SOFTSPAN_INLINE Vector<double> root(Vector<double> value) {
+  for (Index j = 0; j < lanes<double>; ++j) value[j] = __builtin_sqrt(value[j]);
+  return value;
+}
+
 template <int N>
 struct Constant {
   static constexpr int value = N;

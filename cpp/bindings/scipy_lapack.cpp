@@ -1,0 +1,34 @@
+// Fills the core's BLAS and LAPACK table from SciPy, so that the wheel carries no library of its
+// own.
+#include "bindings.hpp"
+#include "linalg/lapack.hpp"
+
+namespace softspan {
+namespace {
+
+lapack::Routines table;
+
+void (*find_routine(const py::dict& capsules, const char* name))() {
+  const auto capsule = capsules[name].cast<py::capsule>();
+  // A capsule's name is its C signature.
+  if (std::string_view(capsule.name()).find(" int *") == std::string_view::npos) {
+    throw py::import_error(text("softspan needs a SciPy with 32-bit LAPACK integers, but ", name,
+                                " is ", capsule.name()));
+  }
+  return reinterpret_cast<void (*)()>(capsule.get_pointer());
+}
+
+}  // namespace
+
+const lapack::Routines& lapack::routines() { return table; }
+
+void load_lapack() {
+  const py::dict capsules;
+  for (const char* module : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
+    capsules.attr("update")(py::module_::import(module).attr("__pyx_capi__"));
+  }
+#define SOFTSPAN_FIND(name) find_routine(capsules, #name),
+  table = {SOFTSPAN_ROUTINES(SOFTSPAN_FIND)};
+}
+
+}  // namespace softspan

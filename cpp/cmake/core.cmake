@@ -1,0 +1,41 @@
+# The core's objects, which both the C++ library and the Python extension link.
+
+find_package(Threads REQUIRED)
+
+# Everything that sees the private headers is compiled alike.
+add_library(softspan_internal INTERFACE)
+target_compile_features(softspan_internal INTERFACE cxx_std_17)
+target_include_directories(softspan_internal INTERFACE
+  ${PROJECT_SOURCE_DIR}/cpp/include ${PROJECT_SOURCE_DIR}/cpp/src)
+target_compile_definitions(softspan_internal INTERFACE EIGEN_DONT_PARALLELIZE)
+target_compile_options(softspan_internal INTERFACE
+  -Wall -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden
+  -fno-fast-math -fno-math-errno -ffp-contract=fast $<$<BOOL:${SOFTSPAN_NATIVE}>:-march=native>)
+target_link_libraries(softspan_internal INTERFACE Threads::Threads)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cpp/src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "(simd/kernels|linalg/system_lapack)\\.cpp$")
+add_library(softspan_core OBJECT ${sources})
+target_link_libraries(softspan_core PRIVATE softspan_internal)
+set(softspan_objects $<TARGET_OBJECTS:softspan_core>)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # A parent project with no build type would otherwise get an unoptimised library.
+  target_compile_options(softspan_internal INTERFACE -O3 -DNDEBUG)
+endif()
+
+macro(softspan_add_kernels name)
+  add_library(softspan_${name} OBJECT ${PROJECT_SOURCE_DIR}/cpp/src/simd/kernels.cpp)
+  target_link_libraries(softspan_${name} PRIVATE softspan_internal)
+  target_compile_definitions(softspan_${name} PRIVATE SOFTSPAN_ISA=${name})
+  target_compile_options(softspan_${name} PRIVATE ${ARGN})
+  list(APPEND softspan_objects $<TARGET_OBJECTS:softspan_${name}>)
+endmacro()
+
+softspan_add_kernels(portable)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" SOFTSPAN_X86_64)
+if(SOFTSPAN_X86_64)
+  target_compile_definitions(softspan_core PRIVATE SOFTSPAN_X86_KERNELS)
+  softspan_add_kernels(avx2 -mavx2 -mfma)
+  softspan_add_kernels(avx512 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
+endif()

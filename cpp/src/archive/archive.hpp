@@ -1,0 +1,106 @@
+// Named matrices and text in the safetensors layout, with a format version and a checksum.
+#pragma once
+
+#include <map>
+
+#include "linalg/packed.hpp"
+#include "support/check.hpp"
+
+namespace softspan {
+
+constexpr int format_version = 1;
+
+template <class T>
+constexpr const char* dtype_name = std::is_same_v<T, float>    ? "F32"
+                                   : std::is_same_v<T, double> ? "F64"
+                                                               : "I64";
+
+/// Refuses a model whose parts do not fit together.
+template <class... Parts>
+void require_intact(bool condition, const Parts&... cause) {
+  require<FormatError>(condition, "the model file is damaged: ", cause...);
+}
+
+class ArchiveWriter {
+ public:
+  void add_text(const std::string& name, std::string value) { texts_[name] = std::move(value); }
+
+  /// `fill` writes straight into the archive, during finish().
+  template <class T, class Fill>
+  void add(const std::string& name, Index rows, Index cols, Fill fill) {
+    tensors_.push_back({name, dtype_name<T>, sizeof(T), rows, cols, [=](char* bytes) {
+                          fill(Eigen::Map<MatrixOf<T>>(reinterpret_cast<T*>(bytes), rows, cols));
+                        }});
+  }
+  template <class Derived>
+  void add(const std::string& name, const Eigen::MatrixBase<Derived>& values) {
+    using T = typename Derived::Scalar;
+    add<T>(name, values.rows(), values.cols(),
+           [copy = MatrixOf<T>(values)](auto out) { out = copy; });
+  }
+  /// `vectors` must outlive finish().
+  void add(const std::string& name, const Packed& vectors);
+  void add_number(const std::string& name, double value);
+  void add_indices(const std::string& name, const std::vector<Index>& values);
+
+  std::string finish();
+
+ private:
+  struct Tensor {
+    std::string name;
+    const char* dtype;
+    Index item;
+    Index rows;
+    Index cols;
+    std::function<void(char*)> fill;
+  };
+  std::map<std::string, std::string> texts_;
+  std::vector<Tensor> tensors_;
+};
+
+/// Views `bytes`, which must be 8-byte aligned and outlive it. Throws FormatError, or the JSON
+/// parser's errors.
+class ArchiveReader {
+ public:
+  static constexpr Index any = -1;
+  static constexpr Index preamble_size = 9;
+
+  /// Refuses a foreign file from its first bytes and its size, before the rest is read.
+  static void check_preamble(std::string_view start, std::uintmax_t size);
+  explicit ArchiveReader(std::string_view bytes);
+
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] const std::string& text(const std::string& name) const;
+
+  /// A finite matrix of the given shape.
+  template <class T>
+  [[nodiscard]] Eigen::Map<const MatrixOf<T>> matrix(const std::string& name, Index rows,
+                                                     Index cols) const {
+    const Tensor& tensor = find(name, dtype_name<T>, rows, cols);
+    const Eigen::Map<const MatrixOf<T>> values(reinterpret_cast<const T*>(tensor.data), tensor.rows,
+                                               tensor.cols);
+    require_intact((values.array() * T{0}).sum() == 0, name, " is not finite");
+    return values;
+  }
+  [[nodiscard]] double number(const std::string& name) const;
+  /// `count` integers from 0 to `most`.
+  [[nodiscard]] std::vector<Index> indices(const std::string& name, Index count, Index most) const;
+  /// Where each of `count` runs of rows starts, and where the last ends.
+  [[nodiscard]] std::vector<Index> starts(const std::string& name, Index count) const;
+
+ private:
+  struct Tensor {
+    std::string dtype;
+    Index rows;
+    Index cols;
+    const char* data;
+  };
+  void read_header(std::string_view header, std::string_view data);
+  [[nodiscard]] const Tensor& find(const std::string& name, const char* dtype, Index rows,
+                                   Index cols) const;
+
+  std::map<std::string, std::string> texts_;
+  std::map<std::string, Tensor> tensors_;
+};
+
+}  // namespace softspan

@@ -1,0 +1,33 @@
+// Exact nearest sets without scoring most of the gallery in full.
+//
+// A query's basis rows are taken eight at a time, heaviest first, and in 8-bit integers where the
+// processor multiplies those faster. A set is dropped once even the most that rounding and the
+// remaining rows could add leaves it below sets already scored exactly.
+#pragma once
+
+#include "gallery/packed_bases.hpp"
+
+namespace softspan {
+
+class Screen {
+ public:
+  static constexpr Index step = 8;
+  /// Whether products of this depth are screened in bytes.
+  static bool uses_bytes(Index dimensions);
+
+  Screen(const PackedBases& bases, const Job& job);
+
+  /// Fills `out` (count, sets) with the exact similarity of at least each query's `keep` best sets,
+  /// and with -infinity elsewhere. Query rows must be orthogonal, heaviest first.
+  void score(const PackedBases& bases, const Block<float>* queries, Index count, Index keep,
+             simd::Rows<double> out, const Job& job) const;
+
+ private:
+  class Search;
+
+  Block<std::int32_t> bytes_;  // a row for each panel of gallery rows; empty without byte products
+  Block<float> scales_;        // what one unit of each gallery row is worth
+  Vector rounding_;            // Frobenius norm of each set's rounding error
+};
+
+}  // namespace softspan

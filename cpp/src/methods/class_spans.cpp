@@ -1,0 +1,81 @@
+#include "methods/class_spans.hpp"
+
+#include "methods/constrained_problem.hpp"
+
+namespace softspan {
+namespace {
+
+// A row this light moves the solution by about its square.
+constexpr double training_weight = 1e-6;
+
+MatrixOf<float> pooled_factor(const Subspaces& sets, const std::vector<Index>& members,
+                              const Job& job) {
+  double greatest = -std::numeric_limits<double>::infinity();
+  for (const Index set : members) greatest = std::max(greatest, sets.factors[set]->log_scale);
+  std::vector<Matrix> parts;
+  parts.reserve(members.size());
+  for (const Index set : members) {
+    const Record& factor = *sets.factors[set];
+    parts.emplace_back(factor.rows.cast<double>() * std::exp2(factor.log_scale - greatest));
+  }
+  const Eigenpairs axes =
+      principal_axes(stack(pointers(parts)), sets.dimensions, rank_tolerance, job);
+  return (axes.values.cwiseSqrt().asDiagonal() * axes.vectors).cast<float>();
+}
+
+// The between-class step depends on P only through P^T P, so any rotation of the rows will do.
+Matrix orthogonal_rows(const Matrix& rows, const Job& job) {
+  const Eigenpairs axes = principal_axes(rows, rows.rows(), rank_tolerance, job);
+  return axes.values.cwiseMin(1).cwiseSqrt().asDiagonal() * axes.vectors;
+}
+
+ClassSpan solve_class(const std::vector<Matrix>& bases, Weighting weighting, double epsilon,
+                      const Job& job) {
+  const bool soft = weighting != Weighting::binary;
+  Solution solution = solve_constrained(pointers(bases), {soft ? epsilon : 0}, job);
+  if (soft) solution.vectors = orthogonal_rows(solution.vectors, job);
+  if (!soft) solution.vectors.rowwise().normalize();
+  return {std::move(solution.vectors), std::move(solution.spectrum)};
+}
+
+}  // namespace
+
+std::vector<Matrix> class_bases(const Subspaces& sets, Index class_index, Weighting weighting,
+                                const Job& job) {
+  const Options& options = sets.training.options;
+  const Weights weights{weighting, sets.m, true, training_weight};
+  const std::vector<Index>& members = sets.training.classes.members[class_index];
+  std::vector<Matrix> bases;
+  if (options.mono && options.method != Method::osm) {
+    bases.push_back(weighted_basis(pooled_factor(sets, members, job), weights));
+  } else {
+    for (const Index set : members)
+      bases.push_back(weighted_basis(sets.factors[set]->rows, weights));
+  }
+  return bases;
+}
+
+std::vector<const Matrix*> class_spans(const Subspaces& sets, Weighting weighting) {
+  const Training& training = sets.training;
+  auto& spans = training.cache.spans;
+  if (training.cache.m != sets.m) spans.clear();
+  training.cache.m = sets.m;
+  spans.resize(training.classes.count());
+
+  const auto rows = static_cast<double>(length(sets.factors) * sets.factors[0]->rows.rows()) /
+                    static_cast<double>(spans.size());
+  training.job.stage("within classes");
+  training.job.for_each(
+      length(spans), rows * rows * (4 * static_cast<double>(sets.dimensions) + 3000),
+      [&](Index c, int, const Job& job) {
+        if (spans[c]) return;
+        spans[c] = std::make_shared<const ClassSpan>(solve_class(
+            class_bases(sets, c, weighting, job), weighting, training.options.epsilon, job));
+      });
+  std::vector<const Matrix*> vectors;
+  vectors.reserve(spans.size());
+  for (const auto& span : spans) vectors.push_back(&span->vectors);
+  return vectors;
+}
+
+}  // namespace softspan

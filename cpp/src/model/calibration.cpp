@@ -1,0 +1,193 @@
+// No statistic has the same distribution for a query of 3 frames as for one of 100, so thresholds
+// are fitted for a ladder of lengths, on windows cut from the held-out sets.
+#include <cmath>
+
+#include "model/decision.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index most_folds = 8;
+
+// A held-out set, or a window of it, as the model sees it.
+struct Outcome {
+  Index set;
+  Index rung;  // of the ladder
+  bool strided;
+  double evidence;
+  double margin;
+  Vector class_scores;
+};
+
+// Exceeding the k-th greatest of n strangers' values has probability at most k / (n + 1).
+Index allowed_above(Index strangers, double rate) {
+  return static_cast<Index>(rate * static_cast<double>(strangers + 1) + 1e-9);
+}
+
+double threshold(std::vector<double> values, double rate) {
+  std::sort(values.begin(), values.end(), std::greater<>());
+  return values[std::max<Index>(allowed_above(length(values), rate), 1) - 1];
+}
+
+// 1, 2, 3, 4, 6, 8, 12, ... and the greatest length that enough strangers reach.
+std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool real) {
+  const double needed = std::ceil((1 - 1e-9) / rate) - 1;
+  require(static_cast<double>(stranger_lengths.size()) >= needed, "a false-accept rate of ", rate,
+          " needs at least ", needed, real ? " stranger sets" : " held-out sets",
+          ", but there are ", stranger_lengths.size());
+  std::sort(stranger_lengths.begin(), stranger_lengths.end(), std::greater<>());
+  const Index longest = stranger_lengths[std::max<Index>(static_cast<Index>(needed), 1) - 1];
+  std::vector<Index> lengths;
+  for (Index size = 1; size < longest;
+       size += size < 4 ? 1 : (size % 3 == 0 ? size / 3 : size / 2)) {
+    lengths.push_back(size);
+  }
+  lengths.push_back(longest);
+  return lengths;
+}
+
+// Each set gives each length a run of neighbouring frames, as a stream sees, and an even spread.
+void try_windows(const ModelData& model, const Sets& sets, const std::vector<Index>& chosen,
+                 const std::vector<Index>& lengths, const Job& job,
+                 std::vector<Outcome>& outcomes) {
+  const Index first = length(outcomes);
+  std::vector<Source> windows;
+  for (const Index set : chosen) {
+    const Frames& frames = sets[set];
+    for (Index rung = 0; rung < length(lengths) && lengths[rung] <= frames.count; ++rung) {
+      const Index size = lengths[rung];
+      Frames spread = frames.slice(0, size);
+      spread.frame_stride *= frames.count / size;
+      const Frames run = frames.slice(set * 7 % (frames.count - size + 1), size);
+      for (const bool strided : {false, true}) {
+        windows.push_back({strided ? spread : run, set});
+        windows.back().may_be_blank = true;
+        outcomes.push_back({set, rung, strided, std::numeric_limits<double>::lowest(), 0, {}});
+      }
+    }
+  }
+  score_sets(model, windows, {}, job,
+             [&](Index i, const Scores& scores, Index row, Decision& decision) {
+               if (scores.scales[row] == 0) return;
+               decision.weigh(scores, row);
+               Outcome& outcome = outcomes[first + i];
+               outcome.evidence = decision.evidence(decision.best());
+               outcome.margin = decision.margin(decision.best());
+               outcome.class_scores = decision.class_scores();
+             });
+}
+
+// The projection has made its own classes unlike each other, so it is refitted without them.
+std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
+                                       const std::vector<Index>& truth,
+                                       const std::vector<Index>& lengths, const Job& job) {
+  require(model.classes.count() >= 3,
+          "calibrating without strangers needs a model of at least 3 classes: "
+          "add sets under a label that the model does not know");
+  const Index folds = std::min(model.classes.count(), most_folds);
+  std::vector<Outcome> outcomes;
+  for (Index fold = 0; fold < folds; ++fold) {
+    std::vector<bool> dropped(model.classes.count());
+    for (Index c = fold; c < model.classes.count(); c += folds) dropped[c] = true;
+    std::vector<Index> chosen;
+    for (Index set = 0; set < length(sets); ++set) {
+      if (dropped[truth[set]]) chosen.push_back(set);
+    }
+    if (!chosen.empty())
+      try_windows(without_classes(model, dropped, job), sets, chosen, lengths, job, outcomes);
+  }
+  return outcomes;
+}
+
+// Maximum likelihood, with Platt's share of the target on the best wrong class so that it is
+// finite.
+double fit_sharpness(const std::vector<Outcome>& outcomes, const std::vector<Index>& truth,
+                     Index known) {
+  const double doubt = 1 / static_cast<double>(known + 2);
+  Vector probabilities;
+  const auto slope = [&](double sharpness) {
+    double total = 0;
+    for (const Outcome& outcome : outcomes) {
+      if (outcome.class_scores.size() < 2) continue;
+      Vector scores = outcome.class_scores.array() - outcome.class_scores[truth[outcome.set]];
+      softmax(scores, sharpness, probabilities);
+      total += probabilities.dot(scores);
+      scores[truth[outcome.set]] = std::numeric_limits<double>::lowest();
+      total -= doubt * scores.maxCoeff();
+    }
+    return total;
+  };
+  double power = 0;
+  for (int halvings = 0; halvings < 16; ++halvings) {
+    power += std::ldexp(slope(std::exp2(power)) < 0 ? 16 : -16, -halvings);
+  }
+  return std::exp2(power);
+}
+
+}  // namespace
+
+bool Calibration::accepts(Index frames, double evidence, double margin) const {
+  const Index rung = std::lower_bound(lengths.begin(), lengths.end(), frames) - lengths.begin();
+  // Past the ladder a stranger's score keeps rising, but its margin does not.
+  if (rung == length(lengths)) return evidence > thresholds[rung - 1] && margin >= long_margin;
+  return evidence > thresholds[rung] &&
+         (rung == 0 || lengths[rung] == frames || evidence > thresholds[rung - 1]);
+}
+
+Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, double false_accept_rate,
+                       const Run& run) const {
+  require(false_accept_rate > 0 && false_accept_rate < 1,
+          "false_accept_rate must be between 0 and 1, not ", false_accept_rate);
+  check_labels(sets, labels, data_->labels.data());
+  std::vector<Index> truth;
+  std::vector<Index> known;
+  std::vector<Index> strangers;
+  SetReader reader(data_->spec, false);
+  RowVector frame(data_->spec.length);
+  for (Index set = 0; set < length(sets); ++set) {
+    truth.push_back(data_->class_of(labels[set]));
+    (truth[set] < 0 ? strangers : known).push_back(set);
+    reader.open({sets[set], set});  // windows would miss some bad frames, and misnumber others
+    for (Index i = 0; i < sets[set].count; ++i) reader.read(i, frame.data());
+    reader.require_signal();
+  }
+  require(
+      !known.empty(),
+      "calibration needs held-out sets of the model's own classes, but no label is one of them");
+
+  std::vector<Index> stranger_lengths;
+  for (const Index set : strangers.empty() ? known : strangers)
+    stranger_lengths.push_back(sets[set].count);
+  Calibration calibration;
+  calibration.false_accept_rate = false_accept_rate;
+  calibration.lengths = ladder(stranger_lengths, false_accept_rate, !strangers.empty());
+  const Index rungs = length(calibration.lengths);
+
+  Call call(run);
+  std::vector<Outcome> outcomes;
+  try_windows(*data_, sets, known, calibration.lengths, call.job(), outcomes);
+  calibration.sharpness = fit_sharpness(outcomes, truth, length(known));
+  outcomes.clear();
+  if (strangers.empty())
+    outcomes = leave_classes_out(*data_, sets, truth, calibration.lengths, call.job());
+  try_windows(*data_, sets, strangers, calibration.lengths, call.job(), outcomes);
+
+  const auto limit = [&](Index rung, double Outcome::* value) {
+    std::array<std::vector<double>, 2> values;
+    for (const Outcome& outcome : outcomes) {
+      if (outcome.rung == rung) values[outcome.strided ? 1 : 0].push_back(outcome.*value);
+    }
+    return std::max(threshold(values[0], false_accept_rate),
+                    threshold(values[1], false_accept_rate));
+  };
+  calibration.thresholds.resize(rungs);
+  for (Index rung = 0; rung < rungs; ++rung)
+    calibration.thresholds[rung] = limit(rung, &Outcome::evidence);
+  calibration.long_margin = limit(rungs - 1, &Outcome::margin);
+
+  auto calibrated = std::make_shared<ModelData>(*data_);
+  calibrated->calibration = std::move(calibration);
+  return Model(std::move(calibrated));
+}
+
+}  // namespace softspan

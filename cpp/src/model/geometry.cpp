@@ -1,0 +1,120 @@
+#include "softspan/geometry.hpp"
+
+#include "gallery/gallery.hpp"
+#include "methods/training.hpp"
+#include "subspace/encoder.hpp"
+
+namespace softspan {
+namespace {
+
+Weights checked_weights(std::optional<int> m, Index otherwise, Weighting weighting) {
+  require(m.value_or(1) >= 1, "m must be at least 1, not ", m.value_or(1));
+  return {weighting, m ? *m : otherwise};
+}
+
+struct Basis {
+  Matrix axes;
+  Vector weights;
+};
+
+// By an SVD of the frames: a Gram matrix would lose half the digits of a small angle.
+Basis exact_basis(const InputSpec& spec, const Source& set, Weights weights) {
+  SetReader reader(spec, true);
+  reader.open(set);
+  require_order(std::min(set.frames.count, spec.length));
+  require_memory(16.0 * static_cast<double>(set.frames.count * spec.length), "the set",
+                 "use fewer frames");
+  Matrix frames(set.frames.count, spec.length);
+  for (Index i = 0; i < frames.rows(); ++i) reader.read(i, frames.row(i).data());
+  reader.require_signal();
+  const Svd parts = svd(std::move(frames));
+  Vector values = parts.values.cwiseAbs2();
+  values.conservativeResize((values.array() > rank_tolerance * values[0]).count());
+  weights.lightest = 0;
+  Basis basis{parts.right.topRows(weights.kept(values)), Vector(weights.kept(values))};
+  for (Index i = 0; i < basis.weights.size(); ++i) basis.weights[i] = weights.of(values, i);
+  return basis;
+}
+
+// The weighted basis, with each row brought to unit length in a coordinate of its own.
+Matrix completed(const Basis& basis, Index own_first, Index extra) {
+  const Index features = basis.axes.cols();
+  Matrix rows = Matrix::Zero(basis.axes.rows(), features + extra);
+  rows.leftCols(features) = basis.weights.asDiagonal() * basis.axes;
+  rows.middleCols(features + own_first, rows.rows()).diagonal() =
+      (1 - basis.weights.array().square()).sqrt();
+  return rows;
+}
+
+bool same_views(const Sets& first, const Sets& second) {
+  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
+                    [](const Frames& a, const Frames& b) {
+                      return a.data == b.data && a.scalar == b.scalar && a.count == b.count &&
+                             a.frame_stride == b.frame_stride && a.strides == b.strides;
+                    });
+}
+
+}  // namespace
+
+CanonicalAngles canonical_angles(const Frames& first, const Frames& second, std::optional<int> m,
+                                 Weighting weighting) {
+  const InputSpec spec = InputSpec::of(first, {});
+  const Weights weights = checked_weights(m, spec.length, weighting);
+  const Basis one = exact_basis(spec, {first, 0}, weights);
+  const Basis two = exact_basis(spec, {second, 1}, weights);
+  const Index extra = one.axes.rows() + two.axes.rows();
+  const Matrix a = completed(one, 0, extra);
+  const Matrix b = completed(two, one.axes.rows(), extra);
+
+  // A cosine cannot tell a small angle from 0, so the sines are found too, from what is left of the
+  // smaller basis outside the larger.
+  const Matrix products = row_products(a, b);
+  const Svd cosines = svd(products);
+  const Vector sines = svd(a.rows() < b.rows() ? Matrix(a - product(products, b))
+                                               : Matrix(b - column_products(products, a)))
+                           .values.reverse();
+  CanonicalAngles found{{},
+                        to_table<double>(product(cosines.left, a.leftCols(spec.length))),
+                        to_table<double>(product(cosines.right, b.leftCols(spec.length)))};
+  for (Index i = 0; i < sines.size(); ++i)
+    found.angles.push_back(std::atan2(sines[i], cosines.values[i]));
+  return found;
+}
+
+Table<double> pairwise_similarity(const Sets& first, const Sets& second, std::optional<int> m,
+                                  Weighting weighting, bool normalize, const Run& run) {
+  require(!first.empty() && !second.empty(),
+          "there are no sets: at least 1 is required on each side");
+  require_memory(8.0 * static_cast<double>(first.size() * second.size()), "the similarity matrix",
+                 "ask for fewer sets at a time");
+  const InputSpec spec = InputSpec::of(second[0], {});
+  const Weights weights = checked_weights(m, automatic_m(spec.length), weighting);
+  const Embedding identity(spec.length);
+  Encoders encoders(spec, identity);
+  Call call(run);
+  const Job job = call.job();
+  const auto bases_of = [&](const Sets& sets) {
+    Bases bases;
+    encoders.encode(Source::list(sets).data(), length(sets), weights, bases, job);
+    return bases;
+  };
+  Bases bases = bases_of(second);
+  const Gallery gallery(PackedBases(bases, spec.length, job), Measure::energy, job);
+  const bool symmetric = same_views(first, second);
+  if (!symmetric) bases = bases_of(first);
+
+  Matrix similarities = gallery.score_all(bases, job);
+  if (normalize) {
+    Block<double> scratch;
+    for (Index i = 0; i < similarities.rows(); ++i) {
+      similarities.row(i).array() *=
+          (gallery.bases().self_similarities().array() * self_similarity(bases[i], scratch))
+              .rsqrt()
+              .transpose();
+    }
+  }
+  if (symmetric) mirror(similarities);
+  return to_table<double>(similarities);
+}
+
+}  // namespace softspan

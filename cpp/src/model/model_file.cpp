@@ -1,0 +1,200 @@
+// A model to and from an archive; docs/model-format.md lists the entries.
+#include "archive/files.hpp"
+#include "archive/json.hpp"
+#include "model/model_data.hpp"
+#include "model/option_text.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index any = ArchiveReader::any;
+
+// Writes the matrices that part(i) gives, one below another, and where each starts.
+template <class T, class Part>
+void add_stacked(ArchiveWriter& archive, const std::string& name, Index count, Index cols,
+                 Part part) {
+  std::vector<Index> starts = {0};
+  for (Index i = 0; i < count; ++i) starts.push_back(starts.back() + part(i).rows());
+  archive.add_indices(name + ".starts", starts);
+  archive.add<T>(name + ".rows", starts.back(), cols, [=](auto out) {
+    for (Index i = 0; i < count; ++i)
+      out.middleRows(starts[i], starts[i + 1] - starts[i]) = part(i);
+  });
+}
+
+template <class T>
+std::vector<MatrixOf<T>> read_stacked(const ArchiveReader& archive, const std::string& name,
+                                      Index count, Index cols) {
+  const std::vector<Index> starts = archive.starts(name + ".starts", count);
+  const auto rows = archive.matrix<T>(name + ".rows", starts.back(), cols);
+  std::vector<MatrixOf<T>> parts(count);
+  for (Index i = 0; i < count; ++i)
+    parts[i] = rows.middleRows(starts[i], starts[i + 1] - starts[i]);
+  return parts;
+}
+
+Matrix spectrum_columns(const Spectrum& spectrum) {
+  Matrix columns(length(spectrum.eigenvalues), 2);
+  for (Index i = 0; i < columns.rows(); ++i)
+    columns.row(i) << spectrum.eigenvalues[i], spectrum.squared_norms[i];
+  return columns;
+}
+
+Spectrum spectrum_of(const MatrixView& columns) {
+  return {to_vector(columns.col(0)), to_vector(columns.col(1))};
+}
+
+void write_state(const ModelData& model, const TrainingState& state, ArchiveWriter& archive) {
+  const auto& records = state.records;
+  const Index sets = length(records);
+  add_stacked<float>(archive, "state.sets", sets, model.spec.length,
+                     [&](Index i) -> const auto& { return records[i]->rows; });
+  archive.add<double>("state.log_scales", sets, 1, [&](auto out) {
+    for (Index i = 0; i < out.rows(); ++i) out(i, 0) = records[i]->log_scale;
+  });
+  if (keeps_frames(model.options)) {
+    archive.add<double>("state.origins", sets, model.spec.length, [&](auto out) {
+      for (Index i = 0; i < out.rows(); ++i) out.row(i) = records[i]->origin;
+    });
+  }
+  const auto& spans = state.cache.spans;
+  if (spans.empty()) return;
+  add_stacked<double>(archive, "state.spans", length(spans), spans[0]->vectors.cols(),
+                      [&](Index c) -> const auto& { return spans[c]->vectors; });
+  add_stacked<double>(archive, "state.spectra", length(spans), 2,
+                      [&](Index c) { return spectrum_columns(spans[c]->spectrum); });
+}
+
+TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
+  const Index sets = length(model.classes.of_set);
+  const bool frames = keeps_frames(model.options);
+  auto rows = read_stacked<float>(archive, "state.sets", sets, model.spec.length);
+  const auto log_scales = archive.matrix<double>("state.log_scales", sets, 1);
+  const Matrix origins =
+      frames ? Matrix(archive.matrix<double>("state.origins", sets, model.spec.length))
+             : Matrix(sets, 0);
+  TrainingState state;
+  for (Index i = 0; i < sets; ++i) {
+    require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
+                   "a training set is empty");
+    state.records.push_back(std::make_shared<const Record>(
+        Record{std::move(rows[i]), origins.row(i), log_scales(i, 0)}));
+  }
+  if (!archive.has("state.spans.rows")) return state;
+  // A kernel's space changes with every enrolment, so of its spans only the spectra are kept.
+  auto vectors = read_stacked<double>(archive, "state.spans", model.classes.count(),
+                                      frames ? 0 : model.spec.length);
+  const auto spectra = read_stacked<double>(archive, "state.spectra", model.classes.count(), 2);
+  state.cache.m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+  for (Index c = 0; c < model.classes.count(); ++c) {
+    state.cache.spans.push_back(std::make_shared<const ClassSpan>(
+        ClassSpan{std::move(vectors[c]), spectrum_of(spectra[c])}));
+  }
+  return state;
+}
+
+void write_calibration(const Calibration& calibration, ArchiveWriter& archive) {
+  archive.add_number("calibration.rate", calibration.false_accept_rate);
+  archive.add_indices("calibration.lengths", calibration.lengths);
+  archive.add("calibration.thresholds", calibration.thresholds);
+  archive.add_number("calibration.long_margin", calibration.long_margin);
+  archive.add_number("calibration.sharpness", calibration.sharpness);
+}
+
+Calibration read_calibration(const ArchiveReader& archive) {
+  const Vector thresholds = archive.matrix<double>("calibration.thresholds", any, 1);
+  const std::vector<Index> lengths =
+      archive.indices("calibration.lengths", thresholds.size(), limits::frames);
+  require_intact(!lengths.empty() && std::is_sorted(lengths.begin(), lengths.end()),
+                 "the calibration is out of order");
+  return {archive.number("calibration.rate"), lengths, thresholds,
+          archive.number("calibration.long_margin"), archive.number("calibration.sharpness")};
+}
+
+std::vector<Label> read_labels(const ArchiveReader& archive) {
+  std::vector<Label> labels;
+  for (const Json& label : parse_json(archive.text("labels"))) {
+    require_intact(label.is_string() || label.is_number_integer(),
+                   "a label is neither text nor an integer");
+    labels.push_back(label.is_string() ? Label(label.get<std::string>())
+                                       : Label(label.get<std::int64_t>()));
+  }
+  require_intact(
+      !labels.empty() && labels.front().index() == labels.back().index() &&
+          std::adjacent_find(labels.begin(), labels.end(), std::greater_equal<>()) == labels.end(),
+      "the labels are out of order");
+  return labels;
+}
+
+InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
+  const std::vector<Index> shape = archive.indices("frame_shape", any, limits::features);
+  require_intact(length(shape) <= Frames::max_axes, "the frames have too many axes");
+  Frames frame = Frames::vectors(&options.epsilon, 1, 1);  // only its shape is looked at
+  frame.axes = static_cast<int>(shape.size());
+  std::copy(shape.begin(), shape.end(), frame.shape.begin());
+  return InputSpec::of(frame, options.features);
+}
+
+ModelData read_model(const ArchiveReader& archive) {
+  const Options options = options_from_json(archive.text("options"));
+  const std::vector<Label> labels = read_labels(archive);
+  ModelData model{
+      options, read_spec(archive, options),
+      labels,  {archive.indices("set_classes", any, length(labels) - 1), length(labels)},
+      {},      {},
+      {},      {}};
+  for (const auto& members : model.classes.members)
+    require_intact(!members.empty(), "a class has no set");
+  require_intact(options.n_neighbors <= length(model.classes.of_set),
+                 "there are fewer sets than neighbours");
+  const auto read = options.method == Method::pss    ? read_pss
+                    : options.method == Method::pkss ? read_pkss
+                                                     : read_subspace_method;
+  model.matcher = read(archive, options, model.spec, model.classes);
+  model.findings = {spectrum_of(archive.matrix<double>("spectrum", any, 2)),
+                    archive.indices("filled", 1, 1)[0] == 1};
+  if (archive.has("calibration.rate")) model.calibration = read_calibration(archive);
+  if (archive.has("state.sets.rows")) model.state = read_state(archive, model);
+  return model;
+}
+
+}  // namespace
+
+std::string Model::to_bytes(bool training_state) const {
+  const ModelData& model = *data_;
+  ArchiveWriter archive;
+  Json labels = Json::array();
+  for (const Label& label : model.labels)
+    std::visit([&](const auto& value) { labels.push_back(value); }, label);
+  archive.add_text("labels", labels.dump());
+  archive.add_text("options", options_to_json(model.options));
+  archive.add_indices("frame_shape", model.spec.shape);
+  archive.add_indices("set_classes", model.classes.of_set);
+  archive.add("spectrum", spectrum_columns(model.findings.between_class));
+  archive.add_indices("filled", {model.findings.filled ? 1 : 0});
+  model.matcher->write(archive);
+  if (model.calibration) write_calibration(*model.calibration, archive);
+  if (model.state && training_state) write_state(model, *model.state, archive);
+  return archive.finish();
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) == 0;
+  const std::string copy(aligned ? "" : bytes);
+  try {
+    return Model(
+        std::make_shared<const ModelData>(read_model(ArchiveReader(aligned ? bytes : copy))));
+  } catch (const InputError& error) {
+    throw FormatError(text("the model file is damaged: ", error.what()));
+  } catch (const Json::exception&) {
+    throw FormatError("the model file is damaged: its header cannot be read");
+  }
+}
+
+void Model::save(const std::filesystem::path& path, bool training_state) const {
+  replace_file(path, to_bytes(training_state));
+}
+
+Model Model::load(const std::filesystem::path& path) { return from_bytes(read_archive_file(path)); }
+
+}  // namespace softspan

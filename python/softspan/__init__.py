@@ -1,0 +1,63 @@
+"""Recognise an object, face or speaker from a set of frames by comparing subspaces."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from softspan._core import FormatError
+    from softspan._features import ImageFeatures
+    from softspan._geometry import canonical_angles, pairwise_similarity
+    from softspan._match import Match, Stream
+    from softspan._probabilistic import PKSS, PSS
+    from softspan._registry import METHODS, load
+    from softspan._subspace import CMSM, DCC, GCMSM, GDA, GMSM, MSM, OSM
+    from softspan.loading import load_folder, load_set
+
+__version__ = "0.1.0"
+__all__ = [
+    "CMSM",
+    "DCC",
+    "GCMSM",
+    "GDA",
+    "GMSM",
+    "METHODS",
+    "MSM",
+    "OSM",
+    "PKSS",
+    "PSS",
+    "FormatError",
+    "ImageFeatures",
+    "Match",
+    "Stream",
+    "canonical_angles",
+    "load",
+    "load_folder",
+    "load_set",
+    "pairwise_similarity",
+]
+
+_HOMES = (
+    "_core",
+    "_match",
+    "_geometry",
+    "_features",
+    "_subspace",
+    "_probabilistic",
+    "_registry",
+    "loading",
+)
+
+
+if not TYPE_CHECKING:
+    # Names are imported on first use, so that `softspan --help` does not wait for scikit-learn.
+    def __getattr__(name: str) -> Any:
+        if name in ("datasets", "plot"):
+            return import_module(f"softspan.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module 'softspan' has no attribute {name!r}")
+        homes = (import_module(f"softspan.{home}") for home in _HOMES)
+        globals()[name] = next(getattr(home, name) for home in homes if hasattr(home, name))
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return list(__all__)

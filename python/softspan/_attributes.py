@@ -1,0 +1,105 @@
+"""The fitted attributes, which all read the one fitted model."""
+
+from typing import Any
+
+from sklearn.exceptions import NotFittedError
+
+from softspan._fitted import LABEL_DTYPE, Fitted
+from softspan._sets import Array
+
+
+class FittedAttributes:
+    _fitted: Fitted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    @property
+    def _state(self) -> Fitted:
+        try:
+            return self._fitted
+        except AttributeError:
+            name = type(self).__name__
+            raise NotFittedError(f"This {name} is not fitted yet: call fit first") from None
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, ascending."""
+        return self._state.classes
+
+    @property
+    def labels_(self) -> Array:
+        """The label of each training set."""
+        state = self._state
+        return state.classes[state.summary.set_classes]
+
+    @property
+    def n_features_in_(self) -> int:
+        """Values in a frame, after image features."""
+        return self._state.summary.features
+
+    @property
+    def frame_shape_(self) -> tuple[int, ...] | None:
+        """None with image features, which take any size."""
+        return self._state.layout.frame_shape or None
+
+    @property
+    def m_(self) -> int | None:
+        """The m in use. None for PSS and PKSS."""
+        return self._state.summary.m or None
+
+    @property
+    def n_dimensions_(self) -> int:
+        """Of the space that sets are matched in; for PSS and PKSS, the principal directions."""
+        return self._state.summary.dimensions
+
+    @property
+    def gamma_(self) -> float | None:
+        """The kernel's gamma, if there is a kernel."""
+        return self._state.summary.gamma or None
+
+    @property
+    def projection_(self) -> Any:
+        """D up to a rotation, (features, L), or None. With a kernel its rows are landmarks."""
+        return self._state.projection
+
+    @property
+    def eigenvalues_(self) -> Array:
+        """CMSM, gCMSM: between-class eigenvalues, ascending. Empty if there were too many to find."""
+        return self._state.summary.between_class.eigenvalues
+
+    @property
+    def squared_norms_(self) -> Array:
+        """Of the vectors of `eigenvalues_`, whether tau cut them or not."""
+        return self._state.summary.between_class.squared_norms
+
+    @property
+    def class_eigenvalues_(self) -> list[Array]:
+        """CMSM, gCMSM: each class's within-class eigenvalues, ascending."""
+        return [spectrum.eigenvalues for spectrum in self._state.summary.within_class]
+
+    @property
+    def class_squared_norms_(self) -> list[Array]:
+        """Of the vectors of `class_eigenvalues_`, whether epsilon cut them or not."""
+        return [spectrum.squared_norms for spectrum in self._state.summary.within_class]
+
+    @property
+    def filled_(self) -> bool:
+        """CMSM, gCMSM: whether the class subspaces fill the space; see docs/methods.md."""
+        return self._state.summary.filled
+
+    @property
+    def false_accept_rate_(self) -> float | None:
+        """None until calibrated."""
+        return self._state.summary.false_accept_rate
+
+    @property
+    def enrollable_(self) -> bool:
+        """Whether the model has the training state that `partial_fit` and `forget` need."""
+        return self._state.summary.enrollable
+
+    @property
+    def notes_(self) -> dict[str, str]:
+        """The text given to `fit`, which is saved with the model."""
+        notes = self._state.options["notes"]
+        return {key: note for key, note in notes.items() if key != LABEL_DTYPE}

@@ -1,0 +1,180 @@
+"""The contract that every classifier keeps."""
+
+import math
+import warnings
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from softspan import _core
+from softspan._attributes import FittedAttributes
+from softspan._features import ImageFeatures
+from softspan._fitted import LABEL_DTYPE, Fitted
+from softspan._labels import core_label, core_labels
+from softspan._match import Match, Stream, as_match
+from softspan._options import options_json
+from softspan._sets import Array, Layout, Sets, SetsLike
+from softspan._threads import thread_count, training_threads
+
+Progress: TypeAlias = Callable[[str, float], object]
+Self = TypeVar("Self", bound="SetClassifier")
+
+
+class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
+    """A classifier of sets.
+
+    A set is an array with one frame a row. `X` is a list of sets of any lengths or one array
+    (sets, frames, ...); each row of a 2-D array is a set of one frame. `y` has one integer or
+    string for each set. A call that fails leaves a fitted model as it was.
+    """
+
+    method: ClassVar[str]
+    features: ImageFeatures | None
+    n_jobs: int | None
+
+    def fit(
+        self: Self,
+        X: SetsLike,
+        y: ArrayLike,
+        progress: Progress | None = None,
+        notes: dict[str, str] | None = None,
+    ) -> Self:
+        """Train. A long fit calls `progress(stage, share done)` about ten times a second."""
+        parameters = self.get_params(deep=False)
+        del parameters["n_jobs"]
+        features = None if self.features is None else options_json(features=self.features)
+        sets = Layout(features=features).many(X)
+        labels, dtype = core_labels(y)
+        notes = {**(notes or {}), LABEL_DTYPE: dtype}
+        options = options_json(method=self.method, notes=notes, **parameters)
+        with training_threads(self.n_jobs) as threads:
+            self._fitted = Fitted(_core.Model.train(sets, labels, options, threads, progress))
+        return self
+
+    def partial_fit(
+        self: Self,
+        X: SetsLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Add sets or classes, as if fitted on all the sets at once. Drops any calibration.
+
+        `classes` is accepted for scikit-learn's sake: new ones may come at any time.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y, progress)
+        sets = self._sets(self._state, X)
+        labels, _ = core_labels(y)
+        return self._update(lambda model, threads: model.enrol(sets, labels, threads, progress))
+
+    def forget(self: Self, label: Any) -> Self:
+        """Remove a class, as if it had never been fitted. Drops any calibration."""
+        return self._update(lambda model, threads: model.forget(core_label(label), threads))
+
+    def calibrate(self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float = 0.01) -> Self:
+        """Fit a threshold for strangers, and class probabilities, to held-out sets.
+
+        A label that the model does not know marks a stranger. If there is none, classes are left
+        out of the model in turn. It takes 1 / false_accept_rate - 1 such sets at least.
+        """
+        sets = self._sets(self._state, X)
+        labels, _ = core_labels(y)
+        return self._update(
+            lambda model, threads: model.calibrate(sets, labels, false_accept_rate, threads)
+        )
+
+    def predict(self, X: SetsLike) -> Array:
+        """The best label of each set, stranger or not."""
+        state = self._state
+        return state.classes[self._query(state, state.model.predict, X)]
+
+    def decision_function(self, X: SetsLike) -> Array:
+        """(sets, classes); for two classes, as in scikit-learn, the second less the first."""
+        state = self._state
+        scores = self._query(state, state.model.class_scores, X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    @property
+    def predict_proba(self) -> Callable[[SetsLike], Array]:
+        """`predict_proba(X)` gives (sets, classes). It exists once the model is calibrated."""
+        state = self._state
+        if state.summary.false_accept_rate is None:
+            raise NotFittedError("predict_proba needs a calibrated model: call calibrate first")
+
+        def predict_proba(X: SetsLike) -> Array:
+            return self._query(state, state.model.probabilities, X)
+
+        return predict_proba
+
+    def similarity(self, X: SetsLike) -> Array:
+        """(sets, training sets), in training order. Higher is more alike."""
+        state = self._state
+        return self._query(state, state.model.similarity, X)
+
+    def kneighbors(self, X: SetsLike, n_neighbors: int | None = None) -> tuple[Array, Array]:
+        """The similarities and indices of each set's nearest training sets, best first."""
+        state = self._state
+        count = state.options["n_neighbors"] if n_neighbors is None else n_neighbors
+        return state.model.neighbors(self._sets(state, X), count, thread_count(self.n_jobs))
+
+    def classify(self, frames: SetsLike) -> Match:
+        """The match of one set. Once calibrated, a stranger's label is None."""
+        return self.top(frames, 1)[0]
+
+    def top(self, frames: SetsLike, k: int = 5) -> list[Match]:
+        """One set's best `k` classes, best first."""
+        state = self._state
+        found = state.model.top(state.layout.one(frames), k, thread_count(self.n_jobs))
+        return [as_match(match, state.labels) for match in found]
+
+    def stream(self, window: int = 30) -> Stream:
+        """A stream whose `push(frame)` classifies the last `window` frames."""
+        state = self._state
+        return Stream(state.model.stream(window), state.labels)
+
+    def save(self, path: str | PathLike[str], training_state: bool = True) -> None:
+        """Replace the file whole or not at all. Without the training state it only classifies."""
+        self._state.model.save(path, training_state)
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments untouched, as scikit-learn requires."""
+        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+
+    def _sets(self, state: Fitted, X: SetsLike) -> Sets:
+        sets = state.layout.many(X)
+        if not isinstance(sets, list) and sets.shape[1] == 1 and state.layout.frame_shape:
+            given, known = math.prod(sets.shape[2:]), state.summary.features
+            if given != known:  # in the words that scikit-learn's users know
+                raise ValueError(
+                    f"set 0: X has {given} features, but {type(self).__name__} is expecting "
+                    f"{known} features as input"
+                )
+        return sets
+
+    def _query(self, state: Fitted, call: Callable[[Sets, int], Array], X: SetsLike) -> Array:
+        return call(self._sets(state, X), thread_count(self.n_jobs))
+
+    def _update(self: Self, change: Callable[[_core.Model, int], _core.Model]) -> Self:
+        while True:
+            old = self._state
+            with training_threads(self.n_jobs) as threads:
+                new = Fitted(change(old.model, threads))
+            if old.summary.false_accept_rate and not new.summary.false_accept_rate:
+                warnings.warn(
+                    "the calibration no longer fits the model and was dropped: "
+                    "strangers are accepted until you calibrate again",
+                    stacklevel=3,
+                )
+            if self._fitted is old:  # else another thread changed it meanwhile: redo on top
+                self._fitted = new
+                return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags

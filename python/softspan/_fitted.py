@@ -1,0 +1,43 @@
+"""A trained core model with what Python derives from it."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from softspan import _core
+from softspan._labels import as_classes
+from softspan._options import options_json
+from softspan._sets import Layout
+
+LABEL_DTYPE = "python.label_dtype"
+
+
+class Fitted:
+    """Immutable, so an estimator changes by one assignment and other threads see old or new."""
+
+    def __init__(self, model: _core.Model) -> None:
+        self.model = model
+        self.options: dict[str, Any] = json.loads(model.options())
+        self.summary = model.summary()
+        self.classes = as_classes(model.classes(), self.options["notes"].get(LABEL_DTYPE, ""))
+        self.labels: list[Any] = self.classes.tolist()
+        features = self.options["features"]
+        self.layout = Layout(
+            tuple(self.summary.frame_shape), features and options_json(features=features)
+        )
+
+    @cached_property
+    def projection(self) -> Any:
+        matrix = self.model.projection()
+        matrix.flags.writeable = False
+        return matrix if matrix.size else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_bytes, (self.model.to_bytes(),)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Fitted":
+        return self
+
+
+def _from_bytes(data: bytes) -> Fitted:
+    return Fitted(_core.Model.from_bytes(data))

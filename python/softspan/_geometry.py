@@ -1,0 +1,65 @@
+"""Angles and similarities between sets, with no training."""
+
+from typing import Literal, overload
+
+from softspan import _core
+from softspan._options import options_json
+from softspan._sets import Array, Layout, SetsLike
+from softspan._threads import thread_count
+
+
+@overload
+def canonical_angles(
+    a: SetsLike,
+    b: SetsLike,
+    m: int | None = None,
+    *,
+    weighting: str = "eigenvalue",
+    return_vectors: Literal[False] = False,
+) -> Array: ...
+@overload
+def canonical_angles(
+    a: SetsLike,
+    b: SetsLike,
+    m: int | None = None,
+    *,
+    weighting: str = "eigenvalue",
+    return_vectors: Literal[True],
+) -> tuple[Array, Array, Array]: ...
+def canonical_angles(
+    a: SetsLike,
+    b: SetsLike,
+    m: int | None = None,
+    *,
+    weighting: str = "eigenvalue",
+    return_vectors: bool = False,
+) -> Array | tuple[Array, Array, Array]:
+    """The canonical angles between two sets, in radians, ascending: the weighted SVD of Eq. 14.
+
+    Without `m`, every direction that a set spans has full weight. With it the first m have, and
+    the rest are weighted by "eigenvalue" or "singular" value, or left out ("binary").
+    `return_vectors` adds each set's canonical vectors, (angles, features).
+    """
+    sets = Layout().one(a, "set 0"), Layout().one(b, "set 1")
+    found = _core.canonical_angles(*sets, options_json(m=m, weighting=weighting))
+    return found if return_vectors else found[0]
+
+
+def pairwise_similarity(
+    sets_a: SetsLike,
+    sets_b: SetsLike | None = None,
+    m: int | Literal["auto"] = "auto",
+    *,
+    weighting: str = "eigenvalue",
+    normalize: bool = False,
+    n_jobs: int | None = None,
+) -> Array:
+    """(sets_a, sets_b): the sums of squared canonical cosines, a positive semi-definite kernel.
+
+    Without `sets_b`, of `sets_a` with themselves. "auto" is a quarter of the features, from 1 to
+    5. With `normalize`, a set's similarity to itself is 1.
+    """
+    first = Layout().many(sets_a)
+    second = first if sets_b is None or sets_b is sets_a else Layout().many(sets_b)
+    options = options_json(m=m, weighting=weighting)
+    return _core.pairwise_similarity(first, second, options, normalize, thread_count(n_jobs))

@@ -1,0 +1,52 @@
+"""The answer for one set, and a stream of answers."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from softspan import _core
+from softspan._sets import as_array
+
+
+class Match(NamedTuple):
+    """A set's match with one class."""
+
+    label: Any
+    """None for a stranger, which only a calibrated model reports, and for a blank window."""
+    score: float
+    """The class's similarity: that of its best set, or of its pooled frames for PSS and PKSS."""
+    confidence: float | None
+    """The class's probability, given that the set is no stranger. None until calibrated."""
+    margin: float
+    """The lead over the best other class, on a scale that does not grow with the set's rank."""
+    nearest: Any
+    """The class, stranger or not."""
+    neighbor: int
+    """The index of the class's most similar training set."""
+
+
+def as_match(found: "_core._Match", labels: list[Any]) -> Match:
+    accepted, index, score, margin, confidence, neighbor = found
+    nearest = labels[index] if index >= 0 else None
+    return Match(nearest if accepted else None, score, confidence, margin, nearest, neighbor)
+
+
+class Stream:
+    """A sliding window of frames, on the model as it was when the stream was opened."""
+
+    def __init__(self, stream: _core.Stream, labels: list[Any]) -> None:
+        self._stream = stream
+        self._labels = labels
+
+    def push(self, frame: ArrayLike) -> Match:
+        """Add one frame and classify the window. A bad frame raises and changes nothing."""
+        return as_match(self._stream.push(as_array(frame, "the frame")[None]), self._labels)
+
+    def reset(self) -> None:
+        """Empty the window."""
+        self._stream.reset()
+
+    @property
+    def size(self) -> int:
+        """Frames now in the window."""
+        return self._stream.size()

@@ -1,0 +1,22 @@
+"""Parameters as the JSON that the core reads and checks."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if hasattr(value, "get_params"):
+        return _plain(value.get_params(deep=False))
+    # JSON has no NaN or infinity; as text they reach the core's message.
+    return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def options_json(**options: Any) -> str:
+    return json.dumps(_plain(options), default=repr)

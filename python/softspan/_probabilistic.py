@@ -1,0 +1,82 @@
+"""The classifiers that model differences between frames; see docs/methods.md."""
+
+from softspan._estimator import SetClassifier
+from softspan._features import ImageFeatures
+from softspan._sets import Array, SetsLike
+
+
+class DifferenceClassifier(SetClassifier):
+    def score_pairs(self, first: SetsLike, second: SetsLike) -> Array:
+        """For verification: how likely frame i of each is to show the same class, known or not.
+
+        The log-likelihood of their difference up to a constant, or for MAP the log ratio.
+        """
+        state = self._state
+        return state.model.score_pairs(
+            state.layout.one(first, "set 0"), state.layout.one(second, "set 1")
+        )
+
+
+class PSS(DifferenceClassifier):
+    """Probabilistic subspace similarity: a Gaussian on the differences between same-class frames.
+
+    A set scores the mean, over its frames, of the likeliest training frame's log-likelihood.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Principal directions. Default: the fewest that hold half the variance.
+    rule : "ml" or "map"
+        The same-class likelihood, or its ratio to the different-class likelihood.
+    features : ImageFeatures, optional
+    n_jobs : int, optional
+        Threads. Default: the BLAS limit in force.
+    """
+
+    method = "pss"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        rule: str = "ml",
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class PKSS(DifferenceClassifier):
+    """PSS in a kernel's feature space: a reconstruction of Lee, Wang, Zhang and Bian's method.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Principal directions. Default: the fewest that hold 99% of the variance, up to 64.
+    kernel : "rbf", "poly" or "linear"
+    gamma : float, optional
+        Default: 1 over the mean squared length of the sampled differences.
+    degree : int
+    max_pairs : int
+        Same-class pairs sampled, at most.
+    random_state : int
+        Seeds that sample.
+
+    The others are as for `PSS`.
+    """
+
+    method = "pkss"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: int = 2,
+        max_pairs: int = 256,
+        random_state: int = 0,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

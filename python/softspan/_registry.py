@@ -1,0 +1,28 @@
+"""The classifiers by name, and opening a saved one."""
+
+from os import PathLike
+
+from softspan import _core
+from softspan._estimator import SetClassifier
+from softspan._features import ImageFeatures
+from softspan._fitted import Fitted
+from softspan._probabilistic import PKSS, PSS
+from softspan._subspace import CMSM, DCC, GCMSM, GDA, GMSM, MSM, OSM
+
+METHODS: dict[str, type[SetClassifier]] = {
+    kind.method: kind for kind in (MSM, GMSM, CMSM, GCMSM, OSM, DCC, GDA, PSS, PKSS)
+}
+
+
+def load(path: str | PathLike[str]) -> SetClassifier:
+    """Open a model saved from Python or C++. A damaged, foreign or newer file is a FormatError."""
+    fitted = Fitted(_core.Model.load(path))
+    options = dict(fitted.options)
+    options["features"] = options["features"] and ImageFeatures(**options["features"])
+    classifier = METHODS[options["method"]]()
+    names = classifier.get_params(deep=False)
+    classifier.set_params(
+        **{name: options[name] for name in names if options.get(name) is not None}
+    )
+    classifier._fitted = fitted
+    return classifier

@@ -1,0 +1,131 @@
+"""Whatever users pass as frames and sets, as arrays that the core can view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+
+from softspan import _core
+
+Array: TypeAlias = NDArray[Any]
+Sets: TypeAlias = Array | list[Array]
+SetsLike: TypeAlias = ArrayLike | list[Any] | tuple[Any, ...]
+
+_VIEWABLE = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_CHANNELS = (1, 2, 3, 4)
+
+
+def _refuse_masked(values: Any, name: str) -> None:
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values: fill them, or drop their frames")
+
+
+def as_array(values: Any, name: str) -> Array:
+    """A view if the core reads the dtype, and else a copy that holds the same values."""
+    if type(values) is np.ndarray and values.dtype in _VIEWABLE:
+        return values
+    if issparse(values):
+        raise TypeError(f"{name} is sparse, but softspan needs dense data: call .toarray()")
+    for part in values if isinstance(values, list | tuple) else [values]:
+        _refuse_masked(part, name)
+    if hasattr(values, "detach"):  # a torch tensor, which may be tracking gradients
+        values = values.detach()
+    try:
+        array = np.asarray(values)
+        if array.dtype == object:
+            array = np.array(array.tolist(), dtype=np.float64)
+    except ValueError as error:
+        raise ValueError(f"{name} is not frames of numbers, all of one shape: {error}") from None
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} is complex")
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} holds {array.dtype} values, not numbers")
+    native = array.dtype.newbyteorder("=")
+    return array.astype(native if native in _VIEWABLE else np.float64, copy=False)
+
+
+def image_features(images: Any, options: str, threads: int, name: str) -> NDArray[np.float32]:
+    """The vectors of an array of images, or of a list of images of any sizes."""
+    if not isinstance(images, list | tuple):
+        return _core.extract_features(as_array(images, name), options, threads)
+    if not images:
+        raise ValueError(f"{name} is empty: it has no frames")
+    rows = []
+    for index, image in enumerate(images):
+        place = f"{name}, frame {index}"
+        frame = as_array(image, place)[None]
+        try:
+            rows.append(_core.extract_features(frame, options, 1))
+        except ValueError as error:
+            raise ValueError(f"{place}: {str(error).removeprefix('frame 0: ')}") from None
+    return np.concatenate(rows)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What tells a set from a lone frame: the model's frame shape, or its image features."""
+
+    frame_shape: tuple[int, ...] = ()
+    features: str | None = None  # as options
+
+    def _is_frame(self, array: Array) -> bool:
+        if array.ndim == 1:
+            return array.size > 0
+        if self.features is None:
+            return array.shape == self.frame_shape and array.shape[0] > 1
+        if array.ndim == 2:
+            return (
+                array.dtype.kind != "f" or array.shape[1] != _core.feature_sizes(self.features)[1]
+            )
+        return array.ndim == 3 and array.shape[2] in _CHANNELS
+
+    def one(self, frames: Any, name: str = "the set") -> Array:
+        """A set, (frames, ...). A lone frame is a set of one."""
+        if self.features and isinstance(frames, list | tuple) and frames and np.ndim(frames[0]) > 1:
+            return image_features(frames, self.features, 1, name)
+        array = as_array(frames, name)
+        if self._is_frame(array):
+            return array[None]
+        if array.ndim == 0:
+            raise ValueError(f"{name} is a single number, not frames")
+        if array.ndim == 1:
+            raise ValueError(f"{name} is empty: it has no frames")
+        return array
+
+    def many(self, sets: Any) -> Sets:
+        """An array (sets, frames, ...) or a list of sets. Each row of a 2-D array is a set."""
+        if getattr(sets, "dtype", None) == np.dtype(object) and sets.ndim == 1:
+            sets = list(sets)
+        if not isinstance(sets, list | tuple):
+            array = as_array(sets, "X")
+            if array.ndim < 2:
+                raise ValueError(
+                    f"X has shape {array.shape}, but sets need 2 axes or more. Reshape your data "
+                    "to (sets, frames, features), or pass one set to classify()"
+                )
+            if array.shape[1] == 0 and array.ndim == 2:
+                raise ValueError(
+                    f"X has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
+                )
+            lone_frames = array.ndim == 2 or (len(array) > 0 and self._is_frame(array[0]))
+            return array[:, None] if lone_frames else array
+        if self.features is None and len(self.frame_shape) < 2 and all(map(_is_plain_set, sets)):
+            return list(sets)
+        return [self.one(frames, f"set {index}") for index, frames in enumerate(sets)]
+
+
+def _is_plain_set(frames: Any) -> bool:
+    return type(frames) is np.ndarray and frames.ndim > 1 and frames.dtype in _VIEWABLE
+
+
+def map_sets(function: Callable[[Array], Array], given: Any, layout: Layout) -> Sets:
+    """Applies a function of a set's frames, and returns sets in the form that they came in."""
+    sets = layout.many(given)
+    results = [function(frames) for frames in sets]
+    if isinstance(sets, list) and any(np.ndim(frames[0]) > 0 for frames in given):
+        return results
+    stacked = np.stack(results)
+    return stacked[:, 0] if np.ndim(given) < np.ndim(sets) else stacked

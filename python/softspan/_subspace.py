@@ -1,0 +1,251 @@
+"""The subspace classifiers. docs/methods.md gives their equations and the rules behind defaults."""
+
+from typing import Literal
+
+from sklearn.base import TransformerMixin
+
+from softspan._estimator import SetClassifier
+from softspan._features import ImageFeatures
+from softspan._sets import Sets, SetsLike, map_sets
+
+Auto = Literal["auto"]
+
+
+class SubspaceClassifier(TransformerMixin, SetClassifier, auto_wrap_output_keys=None):
+    def transform(self, X: SetsLike) -> Sets:
+        """The frames in the space that they are matched in, X D, in the form that they came in."""
+        state = self._state
+        self._sets(state, X)
+        return map_sets(state.model.transform, X, state.layout)
+
+
+class MSM(SubspaceClassifier):
+    """Mutual subspace method: the sum of squared canonical cosines between m-dimensional subspaces.
+
+    Parameters
+    ----------
+    m : int or "auto"
+        Basis vectors of full weight. "auto": a quarter of the data's rank, from 1 to 5.
+    n_neighbors : int
+        Training sets that vote.
+    kernel : None, "rbf" or "poly"
+        exp(-gamma |x - y|^2) or (gamma x.y + 1)^degree.
+    gamma : float, optional
+        Default: from the spread of the training frames.
+    degree : int
+    n_landmarks : int
+        Training frames that span the kernel's feature space, at most.
+    random_state : int
+        Seeds the choice of landmarks.
+    features : ImageFeatures, optional
+    n_jobs : int, optional
+        Threads. Default: the BLAS limit in force.
+    """
+
+    method = "msm"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        n_neighbors: int = 1,
+        kernel: str | None = None,
+        gamma: float | None = None,
+        degree: int = 2,
+        n_landmarks: int = 1024,
+        random_state: int = 0,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class GMSM(SubspaceClassifier):
+    """Generalised MSM: every basis vector counts, by its weight min(lambda / lambda_m, 1).
+
+    Parameters
+    ----------
+    weighting : "eigenvalue" or "singular"
+        What lambda is.
+
+    The others are as for `MSM`.
+    """
+
+    method = "gmsm"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        weighting: str = "eigenvalue",
+        n_neighbors: int = 1,
+        kernel: str | None = None,
+        gamma: float | None = None,
+        degree: int = 2,
+        n_landmarks: int = 1024,
+        random_state: int = 0,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class CMSM(SubspaceClassifier):
+    """Constrained MSM: MSM after projecting onto the differences between the class subspaces.
+
+    Parameters
+    ----------
+    tau : float or "auto"
+        Directions of eigenvalue from this up are cut. "auto": 0.9999, unless the class subspaces
+        fill the space, where that cut would leave little or nothing.
+    mono : bool
+        Learn the projection from one pooled set a class.
+
+    The others are as for `MSM`.
+    """
+
+    method = "cmsm"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        tau: float | Auto = "auto",
+        n_neighbors: int = 1,
+        mono: bool = False,
+        kernel: str | None = None,
+        gamma: float | None = None,
+        degree: int = 2,
+        n_landmarks: int = 1024,
+        random_state: int = 0,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class GCMSM(SubspaceClassifier):
+    """Generalised constrained MSM: Kobayashi's Algorithms 1 and 2.
+
+    Parameters
+    ----------
+    epsilon : float
+        A class's vectors of squared norm up to this are cut.
+    tau : float
+        Directions of eigenvalue from this up are cut.
+    weighting : "singular" or "eigenvalue"
+        What weighs a projected set's basis vectors.
+    mono : bool
+        Learn the projection from one pooled set a class.
+
+    The others are as for `MSM`.
+    """
+
+    method = "gcmsm"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        epsilon: float = 0.1,
+        tau: float = 0.9999,
+        weighting: str = "singular",
+        n_neighbors: int = 1,
+        mono: bool = False,
+        kernel: str | None = None,
+        gamma: float | None = None,
+        degree: int = 2,
+        n_landmarks: int = 1024,
+        random_state: int = 0,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class OSM(SubspaceClassifier):
+    """Orthogonal subspace method: MSM after a whitening that makes the classes nearly orthogonal.
+
+    Parameters
+    ----------
+    whitening : "correlation" or "projector"
+        Whiten the sum of the classes' correlation matrices, or of their projectors.
+    regularization : float
+        This times the mean eigenvalue is added to each. 0 is the textbook's.
+
+    The others are as for `MSM`.
+    """
+
+    method = "osm"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        whitening: str = "correlation",
+        regularization: float = 0.3,
+        n_neighbors: int = 1,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class DCC(SubspaceClassifier):
+    """Discriminant canonical correlations: the mean canonical cosine after a learned transform.
+
+    Parameters
+    ----------
+    m : int or "auto"
+        "auto": a quarter of the median set's rank, up to 10; 1 if that rank is under 16.
+    n_components : int
+        Dimensions kept before learning.
+    n_iterations : int
+    regularization : float
+        This times the within-class scatter's mean eigenvalue is added to each.
+
+    The others are as for `MSM`.
+    """
+
+    method = "dcc"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        n_components: int = 150,
+        n_iterations: int = 10,
+        regularization: float = 1.0,
+        n_neighbors: int = 1,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class GDA(SubspaceClassifier):
+    """Grassmann discriminant analysis: kernel LDA on the projection kernel, then the nearest set.
+
+    Parameters
+    ----------
+    weighting : "binary", "eigenvalue" or "singular"
+        The last two give the kernel soft weights.
+    regularization : float
+        This times the total scatter's mean eigenvalue is added to the within-class scatter.
+
+    The others are as for `MSM`.
+    """
+
+    method = "gda"
+
+    def __init__(
+        self,
+        m: int | Auto = "auto",
+        *,
+        weighting: str = "binary",
+        regularization: float = 0.1,
+        n_neighbors: int = 1,
+        features: ImageFeatures | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
