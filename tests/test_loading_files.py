@@ -157,6 +157,12 @@ def test_a_compressed_video_is_close_to_its_frames(tmp_path, pixel_format):
     assert mean_difference(video, frames.reshape(4, 64, 8, 64, 8, 3).mean(axis=(2, 4))) < 3
 
 
+def test_a_video_whose_tags_are_not_utf8(tmp_path):
+    path = save_video(tmp_path / "x.avi", GREY)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert_array_equal(load_set(path), GREY)
+
+
 def test_a_long_video_is_kept_smaller(tmp_path, monkeypatch):
     monkeypatch.setattr(sizing, "LONG_VIDEO_FRAMES", 10)
     path = save_video(tmp_path / "x.mkv", stripes(0, 12, side=48))

@@ -6,8 +6,8 @@ from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 
+from softspan._threads import thread_count
 from softspan.loading import pixels
 from softspan.loading.companions import Source
 from softspan.loading.jobs import Job, Progress, run_jobs
@@ -56,7 +56,7 @@ def read_sets(
     depth = features is not None and features.kind == "depth"
     chosen = [_choose_files(one, masks, depth) for one in found]
     files = [source.file for sources in chosen for source in sources]
-    threads = effective_n_jobs(-1 if n_jobs is None else n_jobs)
+    threads = thread_count(-1 if n_jobs is None else n_jobs)
     vectors = holds_vectors(found)
     if vectors:
         reduce, side = _same_length(files[0], features), 0

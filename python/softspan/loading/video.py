@@ -56,7 +56,8 @@ class VideoFile(MediaFile):
         except ImportError as error:
             raise ImportError(f"{self.path}: reading a video needs PyAV: pip install av") from error
         # Absolute, or FFmpeg would take a name such as "take:1.mp4" for an address.
-        with blaming(self.path), av.open(str(self.path.absolute())) as container:
+        name = str(self.path.absolute())
+        with blaming(self.path), av.open(name, metadata_errors="ignore") as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream):
                 raise ValueError("it has no video track")

@@ -1,0 +1,117 @@
+"""Everything that the commands print: lines, tables, JSON, progress bars and errors."""
+
+import io
+import json
+import sys
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
+
+import click
+
+from softspan._text import printable
+
+_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
+_BAR_STEPS = 1000
+
+
+class Program(click.Group):
+    """Turns every expected failure into one line and a status."""
+
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            # A 108-megapixel photograph is ordinary; Pillow still refuses twice its limit.
+            warnings.filterwarnings("ignore", ".*could be decompression bomb")
+            kwargs["standalone_mode"] = False
+            try:
+                sys.exit(super().main(*args, **kwargs) or 0)
+            except click.exceptions.NoArgsIsHelpError as error:
+                error.show()
+                sys.exit(error.exit_code)
+            except click.Abort:
+                note("Interrupted.")
+                sys.exit(_INTERRUPTED)
+            except (click.ClickException, ValueError, OSError, MemoryError, ImportError) as error:
+                note(f"Error: {_explained(error)}")
+                sys.exit(getattr(error, "exit_code", 1))
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, "enrol" if cmd_name == "enroll" else cmd_name)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, click.UsageError) and error.ctx:
+        return f"{error.format_message()} See '{error.ctx.command_path} --help'."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "out of memory; use fewer frames (--step) or smaller features (--size)"
+    return str(error)
+
+
+def say(line: str = "") -> None:
+    click.echo(printable(line))
+
+
+def note(line: str) -> None:
+    click.echo(printable(line), err=True)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def say_table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> None:
+    """Aligned columns: the first `text_columns` to the left and the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = []
+        for i, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            padding = " " * (width - _width(cell))
+            padded.append(cell + padding if i < text_columns else padding + cell)
+        say("  ".join(padded).rstrip())
+
+
+def _width(text: str) -> int:
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
+
+
+def counted(number: int, noun: str) -> str:
+    plural = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{plural}"
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, float], None] | None]:
+    """A progress callback that draws one bar for each stage, or None away from a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    bars: dict[str, Any] = {}
+    with ExitStack() as current:
+
+        def show(stage: str, done: float) -> None:
+            if stage not in bars:
+                finish()
+                bar = click.progressbar(length=_BAR_STEPS, label=f"{stage:<16}", file=sys.stderr)
+                bars[stage] = current.enter_context(bar)
+            bars[stage].update(max(round(done * _BAR_STEPS) - bars[stage].pos, 0))
+
+        def finish() -> None:
+            for bar in bars.values():
+                bar.update(_BAR_STEPS - bar.pos)
+            bars.clear()
+            current.close()
+
+        yield show
+        finish()

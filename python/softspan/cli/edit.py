@@ -1,0 +1,129 @@
+"""softspan enrol, forget and calibrate: the commands that change a model."""
+
+from pathlib import Path
+
+import click
+
+from softspan.cli import options
+from softspan.cli.console import counted, progress_bars, say
+from softspan.cli.models import check_writable, open_model, save_model
+
+_USUAL_RATE = 0.01
+_FEWEST_STRANGERS = 4  # for a rate of one in five
+
+
+@click.command(short_help="Add sets or classes to a model.")
+@options.model_argument
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
+@click.option("--label", help="The class, new or known, of every set in each PATH.")
+@options.in_place_option
+@options.model_masks_option
+@options.reading_options
+def enrol(
+    model_path: Path,
+    paths: tuple[Path, ...],
+    label: str | None,
+    output: Path | None,
+    masks: bool | None,
+    step: int,
+    jobs: int | None,
+) -> None:
+    """Add sets to MODEL, as if it had been trained on them too.
+
+    \b
+      softspan enrol model more_photos/          laid out as for fit
+      softspan enrol model --label mug mug.mp4   sets of one class
+    """
+    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.loading.layout import find_labelled_sets, find_sets, list_folder
+
+    model = open_model(model_path, jobs)
+    check_writable(output or model_path)
+    if label is not None and not label.strip():
+        raise ValueError("--label is empty")
+    found, names = [], []
+    for path in paths:
+        if label is not None:
+            sets = find_sets(path)
+            labels = [label] * len(sets)
+        elif path.is_file() or list_folder(path)[0]:
+            raise ValueError(f"{path}: is not a folder of classes; name its class with --label")
+        else:
+            sets, labels = find_labelled_sets(path)
+        found += sets
+        names += labels
+    new_labels = labels_for_model(model, names)
+    loaded = read_for_model(model, found, masks, step)
+    known = set(model.classes_.tolist())
+    with naming([one.path for one in found]), progress_bars() as progress:
+        model.partial_fit([one.frames for one in loaded], new_labels, progress=progress)
+    for name in dict.fromkeys(new_labels):
+        added = counted(new_labels.count(name), "set")
+        say(f"Added {added} to {'class' if name in known else 'the new class'} {name}.")
+    save_model(model, output or model_path)
+
+
+@click.command(short_help="Remove classes from a model.")
+@options.model_argument
+@click.argument("names", metavar="LABEL...", nargs=-1, required=True)
+@options.in_place_option
+@options.jobs_option
+def forget(model_path: Path, names: tuple[str, ...], output: Path | None, jobs: int | None) -> None:
+    """Remove each LABEL from MODEL, as if it had never been trained on that class."""
+    from softspan.cli.inputs import labels_for_model
+
+    model = open_model(model_path, jobs)
+    check_writable(output or model_path)
+    for label in dict.fromkeys(labels_for_model(model, names)):
+        model.forget(label)
+    save_model(model, output or model_path)
+
+
+@click.command(short_help='Give a model confidences and the answer "unknown".')
+@options.model_argument
+@options.folder_argument
+@click.option(
+    "--false-accept-rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    show_default=f"{_USUAL_RATE}, or the lowest that FOLDER has enough sets for",
+    metavar="RATE",
+    help="The share of strangers that may be taken for a known class.",
+)
+@options.in_place_option
+@options.model_masks_option
+@options.reading_options
+def calibrate(
+    model_path: Path,
+    folder: Path,
+    false_accept_rate: float | None,
+    output: Path | None,
+    masks: bool | None,
+    step: int,
+    jobs: int | None,
+) -> None:
+    """Fit MODEL's confidences, and its threshold for strangers, to FOLDER.
+
+    FOLDER is laid out as for fit, and holds sets that MODEL was not trained on. Classes that MODEL
+    does not know serve as strangers; if there are none, its own are left out in turn.
+    """
+    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.loading.layout import find_labelled_sets
+
+    model = open_model(model_path, jobs)
+    check_writable(output or model_path)
+    found, names = find_labelled_sets(folder)
+    labels = labels_for_model(model, names)
+    known = set(model.classes_.tolist())
+    strangers = sum(label not in known for label in labels)
+    if false_accept_rate is None:  # n strangers can vouch for a rate of 1 / (n + 1)
+        false_accept_rate = max(
+            _USUAL_RATE, 1 / (max(strangers or len(found), _FEWEST_STRANGERS) + 1)
+        )
+    sets = [one.frames for one in read_for_model(model, found, masks, step)]
+    with naming([one.path for one in found]):
+        model.calibrate(sets, labels, false_accept_rate)
+    say(
+        f"Calibrated on {counted(len(sets), 'set')}, {strangers or 'none'} of unknown classes, "
+        f"for a false-accept rate of {false_accept_rate:.3g}."
+    )
+    save_model(model, output or model_path)

@@ -1,0 +1,181 @@
+"""softspan evaluate"""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from softspan._text import decoded
+from softspan.cli import options
+from softspan.cli.console import counted, note, progress_bars, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from softspan.cli.validation import Folds, Outcome
+
+_MISTAKES_SHOWN = 10
+
+
+def _parse_methods(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> list[str]:
+    choice = click.Choice([*options.METHOD_NAMES, "all"], case_sensitive=False)
+    names = [choice.convert(name.strip(), option, context) for name in ",".join(given).split(",")]
+    return list(options.METHOD_NAMES if "all" in names else dict.fromkeys(names))
+
+
+@click.command(short_help="Measure accuracy on a folder by cross-validation.")
+@options.folder_argument
+@click.option(
+    "--method",
+    "--methods",
+    "methods",
+    multiple=True,
+    default=["gcmsm"],
+    metavar="NAME,...",
+    callback=_parse_methods,
+    help=f"Methods to compare: {', '.join(options.METHOD_NAMES)}, or all.",
+)
+@click.option(
+    "--folds",
+    "fold_count",
+    type=click.IntRange(min=2),
+    default=5,
+    metavar="N",
+    help="Folds; no more than the smallest class has sets.",
+)
+@click.option(
+    "--split",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="First cut each set into N runs of frames, for classes that have only one set.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Seeds the folds."
+)
+@click.option(
+    "--report", type=options.PATH, metavar="DIR", help="Draw the first method's results in DIR."
+)
+@options.json_option
+@options.training_options
+@options.reading_options
+def evaluate(
+    folder: Path,
+    methods: list[str],
+    fold_count: int,
+    split: int,
+    seed: int,
+    report: Path | None,
+    as_json: bool,
+    kind: str | None,
+    size: int | None,
+    masks: bool,
+    parameters: dict[str, Any],
+    step: int,
+    jobs: int | None,
+) -> None:
+    """Cross-validate on FOLDER, which is laid out as for fit.
+
+    Whole sets are held out, so each is classified by a model that saw none of its frames.
+    """
+    import numpy as np
+
+    from softspan.cli.inputs import mention_unused_masks, read_for_training
+    from softspan.cli.validation import Folds, split_sets
+    from softspan.loading.layout import find_labelled_sets
+
+    if report:
+        from softspan.cli.report import THUMBNAIL_SIDE, write_report  # needs matplotlib
+
+        if folder.resolve() in (report.resolve(), *report.resolve().parents):
+            raise ValueError(f"{report}: is inside {folder}, where it would be taken for data")
+    estimators = options.make_estimators(methods, parameters, jobs)
+    found, labels = find_labelled_sets(folder)
+    for one, label in zip(found, labels, strict=True):
+        if split == 1 and labels.count(label) == 1:
+            raise ValueError(
+                f"{one.path}: is the only set of class '{label}', so it cannot be held out; add "
+                "another, or cut each set in two with --split 2"
+            )
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
+
+    data = read_for_training(found, kind, size, masks, step, jobs)
+    paths = [decoded(str(one.path)) for one in found]
+    parts = [f" (part {i + 1})" if split > 1 else "" for i in range(split)]
+    names = [path + part for path in paths for part in parts]
+    sets = split_sets(data.sets, paths, split)
+    folds = Folds(sets, np.repeat(labels, split), names, fold_count, seed)
+    outcomes = {}
+    with progress_bars() as progress:
+        for name, estimator in estimators.items():
+            estimator.set_params(features=data.features)
+            outcomes[name] = folds.run(estimator, partial(progress, name) if progress else None)
+
+    results = [_summary(name, folds, outcome) for name, outcome in outcomes.items()]
+    if as_json:
+        say_json(results)
+    else:
+        _say_results(results, folds)
+    mention_unused_masks(found, masks)
+    if split > 1:
+        note("Parts of one set are more alike than separate sets: expect less on new ones.")
+    if report:
+        thumbnails = None
+        if data.features:
+            kind = "depth" if kind == "depth" else "pixels"
+            small = read_for_training(found, kind, THUMBNAIL_SIDE, masks, step, jobs)
+            thumbnails = split_sets(small.sets, paths, split)
+        compared = list(estimators.values())
+        written = write_report(report, compared, folds, outcomes[methods[0]], thumbnails)
+        note(f"Wrote {', '.join(written)} in {report}.")
+
+
+def _summary(method: str, folds: "Folds", outcome: "Outcome") -> dict[str, Any]:
+    labels = folds.labels.tolist()
+    answers = list(zip(folds.names, labels, outcome.predicted.tolist(), strict=True))
+    correct = Counter(label for _, label, predicted in answers if predicted == label)
+    return {
+        "method": method,
+        "accuracy": outcome.accuracy,
+        "folds": len(folds.splits),
+        "fit_seconds": outcome.fit_seconds,
+        "predict_seconds": outcome.predict_seconds,
+        "classes": [
+            {"label": label, "sets": sets, "accuracy": correct[label] / sets}
+            for label, sets in Counter(labels).items()
+        ],
+        "mistakes": [
+            {"path": path, "label": label, "predicted": predicted}
+            for path, label, predicted in answers
+            if predicted != label
+        ],
+    }
+
+
+def _say_results(results: list[dict[str, Any]], folds: "Folds") -> None:
+    sets, count = len(folds.sets), len(folds.splits)
+    say(f"Accuracy in {count}-fold cross-validation by set")
+    say()
+    rows = [["class", "sets", *(result["method"] for result in results)]]
+    for across in zip(*(result["classes"] for result in results), strict=True):
+        shares = (f"{one['accuracy']:.1%}" for one in across)
+        rows.append([across[0]["label"], across[0]["sets"], *shares])
+    rows += [
+        [""] * len(rows[0]),
+        ["overall", str(sets), *(f"{one['accuracy']:.1%}" for one in results)],
+        ["fit, s", "", *(f"{one['fit_seconds'] / count:.2f}" for one in results)],
+        ["query, ms", "", *(f"{1000 * one['predict_seconds'] / sets:.2f}" for one in results)],
+    ]
+    say_table(rows)
+
+    mistakes = results[0]["mistakes"]
+    if mistakes:
+        say()
+        say(f"{results[0]['method']} made {counted(len(mistakes), 'mistake')}:")
+        for mistake in mistakes[:_MISTAKES_SHOWN]:
+            say(f"  {mistake['path']} was taken for {mistake['predicted']}")
+        if len(mistakes) > _MISTAKES_SHOWN:
+            say("  (--json lists them all)")

@@ -1,0 +1,55 @@
+"""softspan info"""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from softspan.cli import options
+from softspan.cli.console import say, say_json, say_table
+from softspan.cli.models import open_model
+
+
+@click.command(short_help="Describe a model.")
+@options.model_argument
+@options.json_option
+def info(model_path: Path, as_json: bool) -> None:
+    """Show MODEL's method, parameters, features, calibration and classes."""
+    from softspan.cli.inputs import uses_masks
+
+    model = open_model(model_path)
+    features, rate = model.features, model.false_accept_rate_
+    parameters = model.get_params(deep=False)
+    del parameters["features"], parameters["n_jobs"]
+    sets = Counter(model.labels_.tolist())
+    classes = [{"label": label, "sets": sets[label]} for label in model.classes_.tolist()]
+    if as_json:
+        say_json(
+            {
+                "method": type(model).__name__,
+                "parameters": parameters,
+                "features": features and {"kind": features.kind, "size": features.side},
+                "n_features": model.n_features_in_,
+                "masks": uses_masks(model),
+                "m": model.m_,
+                "n_dimensions": model.n_dimensions_,
+                "false_accept_rate": rate,
+                "enrollable": model.enrollable_,
+                "classes": classes,
+            }
+        )
+        return
+    kind = f"{features.kind} of {features.side}x{features.side} images" if features else "as given"
+    facts = [
+        ("method", type(model).__name__),
+        ("parameters", " ".join(f"{name}={value}" for name, value in parameters.items())),
+        ("features", f"{kind}, {model.n_features_in_} values a frame"),
+        ("masks", "applied" if uses_masks(model) else "not applied"),
+        ("dimensions", f"{model.n_dimensions_}" + (f", with m={model.m_}" if model.m_ else "")),
+        ("calibrated", "no" if rate is None else f"for a false-accept rate of {rate:.3g}"),
+        ("can enrol", "yes" if model.enrollable_ else "no"),
+        ("classes", f"{len(classes)}, with {sets.total()} sets"),
+    ]
+    say_table(facts, text_columns=2)
+    say()
+    say_table([("class", "sets"), *((one["label"], one["sets"]) for one in classes)])

@@ -1,0 +1,97 @@
+"""Reading sets the way that a model needs them, and naming them in errors."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from softspan import ImageFeatures
+from softspan._text import as_label
+from softspan.cli.console import note, progress_bars
+from softspan.cli.options import make_features
+from softspan.loading.layout import SetFiles, with_companions
+from softspan.loading.pixels import Array
+from softspan.loading.reader import LoadedSet, holds_vectors, read_sets
+
+MASKS_NOTE = {"masks": "applied"}
+
+
+class TrainingSets(NamedTuple):
+    sets: list[Array]
+    features: ImageFeatures | None
+
+
+def read_for_training(
+    found: Sequence[SetFiles],
+    kind: str | None,
+    size: int | None,
+    masks: bool,
+    step: int,
+    jobs: int | None,
+) -> TrainingSets:
+    features = make_features(kind, size, holds_vectors(found))
+    with progress_bars() as progress:
+        loaded = read_sets(found, features, masks=masks, step=step, n_jobs=jobs, progress=progress)
+    return TrainingSets([one.frames for one in loaded], features)
+
+
+def mention_unused_masks(found: Sequence[SetFiles], masks: bool) -> None:
+    if not masks and any(source.mask for one in found for source in one.sources):
+        note("Masks were found and not used; --masks applies them.")
+
+
+def uses_masks(model: Any) -> bool:
+    return bool(MASKS_NOTE.items() <= model.notes_.items())
+
+
+def read_for_model(
+    model: Any, found: Sequence[SetFiles], masks: bool | None, step: int
+) -> list[LoadedSet]:
+    if masks is None and (masks := uses_masks(model)):
+        for source in (source for one in found for source in with_companions(one).sources):
+            if source.mask is None:
+                raise ValueError(
+                    f"{source.file.path}: has no mask, and the model was trained with masks; "
+                    "add --no-masks if the background is black already"
+                )
+    shape = None
+    if model.features is None and not holds_vectors(found):
+        shape = model.frame_shape_
+        if len(shape) < 2:
+            raise ValueError(f"{found[0].path}: holds images, but the model takes vectors (.npy)")
+    with progress_bars() as progress:
+        return read_sets(
+            found,
+            model.features,
+            masks=bool(masks),
+            step=step,
+            shape=shape,
+            n_jobs=model.n_jobs,
+            progress=progress,
+        )
+
+
+def labels_for_model(model: Any, names: Sequence[str]) -> list[Any]:
+    """The names as the model spells them: one trained in Python may hold integers, or NFD."""
+    known = {as_label(str(label)): label for label in model.classes_.tolist()}
+    integers = model.classes_.dtype.kind in "iu"
+    labels = []
+    for name in map(as_label, names):
+        if integers and not re.fullmatch(r"-?\d+", name):
+            raise ValueError(f"the model's labels are integers, and '{name}' is not one")
+        labels.append(known.get(name, int(name) if integers else name))
+    return labels
+
+
+@contextmanager
+def naming(paths: Sequence[object]) -> Iterator[None]:
+    """Replaces the index by which the core names a set with the set's path."""
+    try:
+        yield
+    except ValueError as error:
+        index = re.match(r"set (\d+)", str(error))
+        if index:
+            raise ValueError(f"{paths[int(index[1])]}{str(error)[index.end() :]}") from error
+        if len(paths) == 1:
+            raise ValueError(f"{paths[0]}: {error}") from error
+        raise

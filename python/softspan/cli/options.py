@@ -1,0 +1,139 @@
+"""Options that several commands share, and the estimators that they describe."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import softspan
+
+if TYPE_CHECKING:
+    from softspan import ImageFeatures
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Spelled out so that --help need not load scikit-learn; a test compares it with softspan.METHODS.
+METHOD_NAMES = ("gcmsm", "cmsm", "gmsm", "msm", "osm", "dcc", "gda", "pss", "pkss")
+DEFAULT_FEATURES = "gradients"
+
+PATH = click.Path(path_type=Path, readable=False)
+
+model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
+folder_argument = click.argument("folder", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+in_place_option = click.option(
+    "-o", "--output", type=PATH, help="Write the changed model here instead of replacing MODEL."
+)
+model_masks_option = click.option(
+    "--masks/--no-masks",
+    default=None,
+    show_default="as the model was trained",
+    help="Black out each frame's background with its mask.",
+)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _parse_parameters(
+    _context: click.Context, _option: click.Parameter, pairs: Sequence[str]
+) -> dict[str, Any]:
+    parameters: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"'{pair}' is not NAME=VALUE.")
+        parameters[name] = text
+        with suppress(ValueError):
+            parameters[name] = None if text.lower() == "none" else json.loads(text.lower())
+    return parameters
+
+
+def _check_threads(_context: click.Context, _option: click.Parameter, jobs: int) -> int:
+    if jobs == 0:
+        raise click.BadParameter("0 threads can do no work.")
+    return jobs
+
+
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=int,
+    metavar="N",
+    callback=_check_threads,
+    show_default="one for each processor",
+    help="Threads.",
+)
+
+reading_options = _together(
+    click.option(
+        "--step",
+        type=click.IntRange(min=1),
+        metavar="N",
+        default=1,
+        help="Use every N-th frame of each set.",
+    ),
+    jobs_option,
+)
+
+training_options = _together(
+    click.option(
+        "--features",
+        "kind",
+        type=click.Choice(["gradients", "pixels", "depth"], case_sensitive=False),
+        show_default=f"{DEFAULT_FEATURES}; none for .npy vectors",
+        help="What is measured in each image.",
+    ),
+    click.option(
+        "--size",
+        type=int,
+        metavar="PIXELS",
+        help="Side of the square that each image is averaged down to.",
+    ),
+    click.option("--masks", is_flag=True, help="Black out each frame's background with its mask."),
+    click.option(
+        "-p",
+        "--param",
+        "parameters",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_parse_parameters,
+        help="A parameter of the method, such as m=5 or kernel=rbf. May be repeated.",
+    ),
+)
+
+
+def make_estimators(
+    methods: Sequence[str], parameters: dict[str, Any], jobs: int | None
+) -> dict[str, Any]:
+    """Each method with those of the parameters that it takes; each must suit at least one."""
+    estimators = {name: softspan.METHODS[name](n_jobs=jobs) for name in methods}
+    taken = {name for estimator in estimators.values() for name in estimator.get_params()}
+    taken -= {"features", "n_jobs"}
+    for name in sorted(parameters.keys() - taken):
+        raise click.UsageError(
+            f"'{name}' is no parameter of {' or '.join(methods)}; "
+            f"choose from {', '.join(sorted(taken))}.",
+            click.get_current_context(),
+        )
+    for estimator in estimators.values():
+        own = estimator.get_params()
+        estimator.set_params(**{name: value for name, value in parameters.items() if name in own})
+    return estimators
+
+
+def make_features(kind: str | None, size: int | None, vectors: bool) -> "ImageFeatures | None":
+    if not vectors:
+        return softspan.ImageFeatures(kind or DEFAULT_FEATURES, size)
+    if kind or size:
+        raise ValueError("--features and --size are for images, but these .npy files hold vectors")
+    return None

@@ -1,0 +1,248 @@
+"""Pictures of results and of what a model has learned. Each function returns a matplotlib Figure.
+
+The figures are not registered with pyplot, so they need no display and no closing.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import metrics
+
+import softspan
+from softspan._text import escaped, natural_key, printable
+
+try:
+    from matplotlib import font_manager, rcParams, ticker
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+except ImportError as error:
+    raise ImportError("drawing needs matplotlib: pip install matplotlib") from error
+
+__all__ = ["accuracy_by_m", "confusion", "match", "projection", "similarity", "weights"]
+
+_MOST_TICKS = 50
+_MOST_COUNTED_CLASSES = 25
+_LONGEST_LABEL = 32
+
+
+def confusion(labels: ArrayLike, predicted: ArrayLike) -> Figure:
+    """How many sets of each class were given each label."""
+    classes = _classes(np.union1d(labels, predicted))
+    counts = metrics.confusion_matrix(labels, predicted, labels=classes)
+    shares = metrics.confusion_matrix(labels, predicted, labels=classes, normalize="true")
+    figure, axes = _matrix_figure(len(classes))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    if len(classes) <= _MOST_COUNTED_CLASSES:
+        for row, column in np.argwhere(counts):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
+    for axis in (axes.xaxis, axes.yaxis):
+        _name_ticks(axis, range(len(classes)), classes)
+    title = f"{counts.trace()} of {counts.sum()} sets are classified correctly"
+    axes.set(xlabel="predicted class", ylabel="true class", title=title)
+    return figure
+
+
+def similarity(model: Any, sets: Any, labels: ArrayLike) -> Figure:
+    """The similarity of each set to each training set, both grouped by class."""
+    rows, columns = _class_order(labels), _class_order(model.labels_)
+    values = model.similarity(sets)[rows][:, columns]
+    figure, axes = _matrix_figure(len(model.classes_), extra_width=1)
+    image = axes.imshow(values, aspect="auto", interpolation="nearest")
+    figure.colorbar(image, label="similarity")
+    for axis, draw_line, names in (
+        (axes.yaxis, axes.axhline, labels),
+        (axes.xaxis, axes.axvline, model.labels_),
+    ):
+        classes = _classes(names)
+        sizes = np.array([np.sum(np.asarray(names) == label) for label in classes])
+        edges = np.cumsum(sizes) - 0.5
+        _name_ticks(axis, edges - sizes / 2, classes)
+        for edge in edges[:-1] if len(classes) <= _MOST_TICKS else ():
+            draw_line(edge, color="white", linewidth=0.5)
+    axes.set(xlabel="training sets", ylabel="query sets", title=type(model).__name__)
+    return figure
+
+
+def accuracy_by_m(ms: Sequence[int], accuracies: Mapping[str, ArrayLike]) -> Figure:
+    """One curve for each named method: its accuracy, from 0 to 1, at each of `ms`."""
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    lines = [axes.plot(ms, values, marker="o")[0] for values in accuracies.values()]
+    names = [_drawable(name) for name in accuracies]
+    for text in axes.legend(lines, names).get_texts():
+        text.set(**_literal(names))
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.005))
+    axes.set(xticks=ms, xlabel="m, the basis vectors of full weight", ylabel="accuracy")
+    axes.grid(alpha=0.3)
+    return figure
+
+
+def weights(frames: ArrayLike, m: int, weighting: str = "singular") -> Figure:
+    """The weights on one set's basis vectors: hard (MSM) beside soft (gMSM, Eq. 15)."""
+    # A weighted basis meets itself at cosines that are its squared weights.
+    hard, soft = (
+        np.sqrt(np.cos(softspan.canonical_angles(frames, frames, m=m, weighting=kind)).clip(0))
+        for kind in ("binary", weighting)
+    )
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, values, name in zip(panels, (hard, soft), ("hard", "soft"), strict=True):
+        axes.bar(np.arange(len(values)) + 1, values, width=0.8 if len(soft) <= 60 else 1)
+        axes.set(title=f"{name} weights, m = {m}", xlabel="basis vector")
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    panels[0].set(ylabel="weight", xlim=(0.3, len(soft) + 0.7))
+    return figure
+
+
+def projection(model: Any, sets: Any = None, count: int = 16) -> Figure:
+    """The first vectors of the learned projection: images if the model sees pixels, else curves.
+
+    A rotation of the projection changes no score. Given `sets`, the one shown is that whose first
+    vectors take the most from their frames.
+    """
+    if model.projection_ is None or len(model.projection_) != model.n_features_in_:
+        raise ValueError(f"this {type(model).__name__} has no linear projection to draw")
+    shape = model.frame_shape_ if model.features is None else (model.n_features_in_,)
+    if model.features is not None and model.features.kind != "gradients":
+        shape = (model.features.side, model.features.side)
+    vectors = model.projection_.T
+    if sets is not None:
+        projected = np.concatenate(list(model.transform(sets)))
+        vectors = np.linalg.svd(projected, full_matrices=False)[2] @ vectors
+    vectors = vectors[:count]
+    grid = _grid(math.ceil(len(vectors) / 8), min(len(vectors), 8))
+    for number, (axes, vector) in enumerate(zip(grid.flat, vectors, strict=False), start=1):
+        _draw_signed(axes, vector.reshape(shape))
+        axes.set_title(str(number), fontsize="small")
+    figure: Figure = grid[0, 0].figure
+    total = model.projection_.shape[1]
+    figure.suptitle(f"{type(model).__name__}'s projection: {len(vectors)} of {total} vectors")
+    return figure
+
+
+def match(
+    model: Any,
+    query: ArrayLike,
+    reference: ArrayLike,
+    count: int = 5,
+    names: tuple[object, object] = ("query", "match"),
+    pictures: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Figure:
+    """Why two sets match: the canonical vectors of their m leading directions in the model's space.
+
+    A canonical vector is a blend of its set's frames, and is drawn as the same blend of their
+    images. If the sets hold features, `pictures` gives the two sets' images.
+    """
+    spaces = model.transform([query, reference])
+    angles, *vectors = softspan.canonical_angles(
+        spaces[0], spaces[1], model.m_, weighting="binary", return_vectors=True
+    )
+    count = min(count, len(angles))
+    images = [np.asarray(frames) for frames in pictures or (query, reference)]
+    blends = [
+        np.tensordot(canonical[:count] @ np.linalg.pinv(space, 1e-6), frames, axes=1)
+        for canonical, space, frames in zip(vectors, spaces, images, strict=True)
+    ]
+    # The sign of a pair is arbitrary: take the one that shows the query as a positive.
+    signs = [-1 if blend.sum() < 0 else 1 for blend in blends[0]]
+    grid = _grid(2, count + 1)
+    for row, frames, of_set, name in zip(grid, images, blends, names, strict=True):
+        _draw_frame(row[0], frames[len(frames) // 2])
+        text = _drawable(name)
+        row[0].set_ylabel(text, rotation=0, ha="right", va="center", **_literal([text]))
+        for axes, blend, sign in zip(row[1:], of_set, signs, strict=True):
+            _draw_signed(axes, sign * blend)
+    titles = ["one frame", *(f"{math.degrees(angle):.0f}°" for angle in angles[:count])]
+    for axes, title in zip(grid[0], titles, strict=True):
+        axes.set_title(title, fontsize="medium")
+    figure: Figure = grid[0, 0].figure
+    figure.set_figwidth(figure.get_figwidth() + 0.09 * max(len(_drawable(n)) for n in names))
+    figure.suptitle("Pairs of canonical vectors, and the angle between them")
+    return figure
+
+
+def _class_order(labels: ArrayLike) -> list[int]:
+    names = [str(label) for label in np.asarray(labels)]
+    return sorted(range(len(names)), key=lambda i: (natural_key(names[i]), names[i]))
+
+
+def _classes(labels: ArrayLike) -> NDArray[Any]:
+    classes = np.unique(np.asarray(labels))
+    return classes[_class_order(classes)]
+
+
+def _matrix_figure(classes: int, extra_width: float = 0) -> tuple[Figure, Axes]:
+    side = 4.5 + 0.15 * min(classes, _MOST_TICKS)
+    figure = Figure(figsize=(side + extra_width, side), layout="constrained")
+    return figure, figure.subplots()
+
+
+def _grid(rows: int, columns: int) -> NDArray[Any]:
+    """Square panels, each hidden until it is drawn in."""
+    figure = Figure(figsize=(max(1.15 * columns, 5), 1.3 * rows + 0.5), layout="constrained")
+    panel = {"xticks": [], "yticks": [], "box_aspect": 1, "visible": False}
+    grid: NDArray[Any] = figure.subplots(rows, columns, squeeze=False, subplot_kw=panel)
+    return grid
+
+
+def _draw_frame(axes: Axes, frame: NDArray[Any]) -> None:
+    if frame.ndim == 3:
+        axes.set_visible(True)
+        colour = frame[..., :3] if frame.shape[2] >= 3 else frame[..., 0]
+        axes.imshow(colour.clip(0) / (colour.max() or 1), cmap="gray")
+    else:
+        _draw(axes, frame, cmap="gray")
+
+
+def _draw_signed(axes: Axes, values: NDArray[Any]) -> None:
+    """Red above zero and blue below."""
+    values = values.mean(axis=2) if values.ndim == 3 else values
+    limit = np.abs(values).max() or 1
+    _draw(axes, values, cmap="RdBu_r", vmin=-limit, vmax=limit)
+
+
+def _draw(axes: Axes, values: NDArray[Any], **image_style: Any) -> None:
+    axes.set_visible(True)
+    if values.ndim == 2:
+        axes.imshow(values, **image_style)
+    else:
+        axes.plot(values.ravel(), linewidth=0.8)
+
+
+def _name_ticks(axis: Any, positions: Iterable[float], labels: NDArray[Any]) -> None:
+    every = math.ceil(len(labels) / _MOST_TICKS)
+    names = [_drawable(label) for label in labels[::every]]
+    upright = axis.axis_name == "y" or max(map(len, names)) * len(names) <= 40
+    axis.set_ticks(
+        list(positions)[::every], names, rotation=0 if upright else 90, **_literal(names)
+    )
+
+
+def _drawable(label: object) -> str:
+    """A label as short text, with a character that no installed font has spelled as its code."""
+    text = "".join(char if _font_with(char) else escaped(char) for char in printable(label))
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _literal(texts: Iterable[str]) -> dict[str, Any]:
+    """Text properties under which `$` is a dollar sign and every script has its font."""
+    fonts = {font for text in texts for char in text if (font := _font_with(char))}
+    families = [*rcParams["font.family"], *sorted(fonts, key=lambda font: font != "DejaVu Sans")]
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+@cache
+def _font_with(char: str) -> str | None:
+    fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: font.name != "DejaVu Sans")
+    for font in fonts:
+        plain = (font.style, font.weight) == ("normal", 400) and "Last Resort" not in font.name
+        if plain and font_manager.get_font(font.fname).get_char_index(ord(char)):
+            return font.name
+    return None
