@@ -1,0 +1,70 @@
+"""Accuracy with default parameters on real data, in per cent."""
+
+from functools import cache, partial
+
+import numpy as np
+import pytest
+
+import public_data
+import rejection
+import softspan
+
+DEFAULTS = {
+    **softspan.METHODS,
+    "osm-projector": partial(softspan.OSM, whitening="projector"),
+    "gda-soft": partial(softspan.GDA, weighting="eigenvalue"),
+    "pss-map": partial(softspan.PSS, rule="map"),
+    **{
+        f"{name}-{kernel}": partial(softspan.METHODS[name], kernel=kernel)
+        for name in ("msm", "gmsm", "cmsm", "gcmsm")
+        for kernel in ("rbf", "poly")
+    },
+}
+eth80, vowels, orl, digit_sets = map(
+    cache, (public_data.eth80, public_data.vowels, public_data.orl, public_data.digit_sets)
+)
+
+
+def accuracy(make, *splits):
+    scores = [make().fit(s.train, s.train_labels).score(s.test, s.test_labels) for s in splits]
+    return round(100 * np.mean(scores), 6)
+
+
+@pytest.mark.parametrize(
+    ("method", "floor"),
+    [("gcmsm", 93), ("cmsm", 88.5), ("gmsm", 88.5), ("msm", 87), ("dcc", 87.75), ("osm", 72.63)],
+)
+def test_eth80(data_dir, method, floor):
+    assert accuracy(DEFAULTS[method], *eth80(data_dir)) >= floor
+
+
+@pytest.mark.parametrize("method", DEFAULTS)
+def test_japanese_vowels(data_dir, method):
+    floor = {"pss": 95, "gcmsm": 92.5}.get(method, 80)
+    assert accuracy(DEFAULTS[method], vowels(data_dir)) > floor
+
+
+@pytest.mark.parametrize("method", DEFAULTS)
+def test_digits(method):
+    assert accuracy(DEFAULTS[method], digit_sets(10)) > 80
+
+
+@pytest.mark.parametrize("frames", [1, 3, 6, 30])
+@pytest.mark.parametrize("method", ["msm", "gmsm", "cmsm", "gcmsm", "osm", "dcc", "gda", "pss"])
+def test_digit_sets_of_any_length(method, frames):
+    """With up to six frames a set, the paper's cut leaves next to no direction."""
+    assert accuracy(DEFAULTS[method], digit_sets(frames)) > 80
+
+
+@pytest.mark.parametrize("method", DEFAULTS)
+def test_faces(data_dir, method):
+    assert accuracy(DEFAULTS[method], orl(data_dir)) > 80
+
+
+@pytest.mark.parametrize("strangers", [True, False])
+@pytest.mark.parametrize("load", [rejection.coil20, rejection.orl])
+def test_strangers_that_calibration_never_saw(data_dir, load, strangers):
+    protocol = load(data_dir)
+    accepted, recognised = rejection.measure(protocol, softspan.GCMSM, 0.05, strangers, draws=6)
+    assert accepted.max() < 10
+    assert recognised[-1] >= 95
