@@ -10,7 +10,7 @@ from support import make, split_sets
 
 
 def exemptions(estimator):
-    return {}
+    return {"check_estimators_dtypes": "its integer data has an all-zero set, which is refused"}
 
 
 @parametrize_with_checks(

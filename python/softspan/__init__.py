@@ -37,9 +37,9 @@ __all__ = [
 ]
 
 _HOMES = (
-    "_core",
     "_match",
     "_geometry",
+    "_core",
     "_features",
     "_subspace",
     "_probabilistic",

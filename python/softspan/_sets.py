@@ -75,7 +75,7 @@ class Layout:
         if array.ndim == 1:
             return array.size > 0
         if self.features is None:
-            return array.shape == self.frame_shape and array.shape[0] > 1
+            return array.ndim > 1 and array.shape == self.frame_shape and len(array) > 1
         if array.ndim == 2:
             return (
                 array.dtype.kind != "f" or array.shape[1] != _core.feature_sizes(self.features)[1]
@@ -125,7 +125,7 @@ def map_sets(function: Callable[[Array], Array], given: Any, layout: Layout) -> 
     """Applies a function of a set's frames, and returns sets in the form that they came in."""
     sets = layout.many(given)
     results = [function(frames) for frames in sets]
-    if isinstance(sets, list) and any(np.ndim(frames[0]) > 0 for frames in given):
-        return results
-    stacked = np.stack(results)
-    return stacked[:, 0] if np.ndim(given) < np.ndim(sets) else stacked
+    if isinstance(sets, list):
+        return results if any(np.ndim(frames[0]) > 0 for frames in given) else np.vstack(results)
+    lone_frames = as_array(given, "X").ndim < sets.ndim
+    return np.vstack(results) if lone_frames else np.stack(results)

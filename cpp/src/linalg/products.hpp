@@ -19,6 +19,7 @@ const simd::Products<T>& products() {
 template <class T, class Operand>
 void multiply(const Block<T>& a, const Operand& b, Index cols, Block<T>& out, const Job& job) {
   out.resize(a.rows(), cols);
+  if (cols == 0) return;
   const Index step = (b.panels() + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
   // With few rows the time goes on reading b.
   const Index work = std::max<Index>(a.rows(), 8) * a.cols() * simd::panel<float>;

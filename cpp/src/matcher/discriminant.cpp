@@ -43,7 +43,8 @@ Discriminant::Discriminant(const Gallery& gallery, const Classes& classes, doubl
       principal_axes(row_products(between, whitener, job), classes.count() - 1, 1e-10, job).vectors,
       whitener, job);
   require(directions.rows() > 0,
-          "GDA cannot tell the classes apart: their sets span the same subspaces");
+          "GDA cannot tell the classes apart: their sets span the same subspaces of ",
+          gallery.bases().rows().depth(), " feature(s)");
 
   const Index count = directions.rows();
   Matrix points(sets, count + 1);

@@ -76,12 +76,12 @@ Scatters aligned_scatters(const Matrix& bases, const Matrix& images,
 // The eigenvectors of S_w^-1 S_b, at unit length.
 Matrix discriminant_rows(Scatters scatters, double ridge, const Job& job) {
   const Index order = scatters.within.rows();
-  const double level = std::max(ridge * scatters.within.trace(), 1e-10 * scatters.between.trace());
-  scatters.within.diagonal().array() += level / static_cast<double>(order) + 1e-200;
+  const double level =
+      std::max(ridge * scatters.within.trace(), 1e-9 * (1 + scatters.between.trace()));
+  scatters.within.diagonal().array() += level / static_cast<double>(order);
   const Matrix whitener = Cholesky(std::move(scatters.within), 0).whitener();
   Matrix whitened = row_products(product(whitener, scatters.between), whitener);
-  whitened.diagonal().array() +=
-      1e-3 * whitened.diagonal().maxCoeff() + 1e-200;  // keeps null vectors
+  whitened.diagonal().array() += 1;  // the same vectors, and none is null
   return product(leading_eigenpairs(whitened, order, 0, job).vectors, whitener)
       .rowwise()
       .normalized();

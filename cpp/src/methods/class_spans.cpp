@@ -23,25 +23,21 @@ MatrixOf<float> pooled_factor(const Subspaces& sets, const std::vector<Index>& m
   return (axes.values.cwiseSqrt().asDiagonal() * axes.vectors).cast<float>();
 }
 
-// The between-class step depends on P only through P^T P, so any rotation of the rows will do.
-Matrix orthogonal_rows(const Matrix& rows, const Job& job) {
-  const Eigenpairs axes = principal_axes(rows, rows.rows(), rank_tolerance, job);
-  return axes.values.cwiseMin(1).cwiseSqrt().asDiagonal() * axes.vectors;
-}
-
-ClassSpan solve_class(const std::vector<Matrix>& bases, Weighting weighting, double epsilon,
-                      const Job& job) {
+ClassSpan solve_class(const Matrix& bases, Weighting weighting, double epsilon, const Job& job) {
   const bool soft = weighting != Weighting::binary;
-  Solution solution = solve_constrained(pointers(bases), {soft ? epsilon : 0}, job);
-  if (soft) solution.vectors = orthogonal_rows(solution.vectors, job);
-  if (!soft) solution.vectors.rowwise().normalize();
+  Solution solution = solve_constrained(bases, {soft ? epsilon : 0}, job);
+  if (soft) {
+    // The between-class step depends on P only through P^T P, so any rotation of the rows will do.
+    solution.vectors = orthogonal_rows(solution.vectors, 0, job);
+  } else {
+    solution.vectors.rowwise().normalize();
+  }
   return {std::move(solution.vectors), std::move(solution.spectrum)};
 }
 
 }  // namespace
 
-std::vector<Matrix> class_bases(const Subspaces& sets, Index class_index, Weighting weighting,
-                                const Job& job) {
+Matrix class_bases(const Subspaces& sets, Index class_index, Weighting weighting, const Job& job) {
   const Options& options = sets.training.options;
   const Weights weights{weighting, sets.m, true, training_weight};
   const std::vector<Index>& members = sets.training.classes.members[class_index];
@@ -52,7 +48,7 @@ std::vector<Matrix> class_bases(const Subspaces& sets, Index class_index, Weight
     for (const Index set : members)
       bases.push_back(weighted_basis(sets.factors[set]->rows, weights));
   }
-  return bases;
+  return stack(pointers(bases));
 }
 
 std::vector<const Matrix*> class_spans(const Subspaces& sets, Weighting weighting) {

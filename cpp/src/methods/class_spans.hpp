@@ -6,8 +6,7 @@
 namespace softspan {
 
 /// The weighted bases that stand for a class: one a set, or with `mono` one of all its frames.
-std::vector<Matrix> class_bases(const Subspaces& sets, Index class_index, Weighting weighting,
-                                const Job& job);
+Matrix class_bases(const Subspaces& sets, Index class_index, Weighting weighting, const Job& job);
 
 /// Every class's vectors, from the training's cache where it has them.
 std::vector<const Matrix*> class_spans(const Subspaces& sets, Weighting weighting);

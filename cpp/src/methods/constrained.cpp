@@ -8,6 +8,7 @@ namespace {
 
 constexpr double paper_tau = 0.9999;
 constexpr double filled_ridge = 0.3;
+constexpr double rounding_energy = 1e-5;  // a projection no larger is made of rounding error
 
 struct Census {
   Index rows = 0;
@@ -37,7 +38,7 @@ Matrix filled_projection(const Subspaces& sets, Weighting weighting) {
   const Job& job = sets.training.job;
   std::vector<Matrix> classes;
   for (Index c = 0; c < sets.training.classes.count(); ++c) {
-    classes.push_back(stack(pointers(class_bases(sets, c, weighting, job))));
+    classes.push_back(class_bases(sets, c, weighting, job));
   }
   return soft_whitener(stack(pointers(classes)), filled_ridge, job);
 }
@@ -61,11 +62,13 @@ Matrix learn_constrained(const Subspaces& sets) {
   if (census.soft > 0 && filter_pays(census.rows, sets.dimensions)) {
     projection = filter_constrained(spans, tau, job);
   } else {
-    Solution solution = solve_constrained(spans, {0, tau}, job);
+    Solution solution = solve_constrained(stack(spans), {0, tau}, job);
     projection = at_most_square(std::move(solution.vectors), job);
     rank = std::min(rank, length(solution.spectrum.eigenvalues));
     findings.between_class = std::move(solution.spectrum);
   }
+
+  if (projection.squaredNorm() < rounding_energy) projection.resize(0, sets.dimensions);
 
   findings.filled =
       (census.rows > rank && 2 * census.soft < rank) || projection.rows() < 2 * sets.m;

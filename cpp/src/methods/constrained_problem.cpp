@@ -2,81 +2,101 @@
 
 #include "linalg/low_rank_update.hpp"
 #include "linalg/symmetric_eigen.hpp"
+#include "subspace/basis.hpp"
+#include "support/check.hpp"
 
 namespace softspan {
 namespace {
 
-// Eigenvalues descending, and the squared norms of their vectors.
-class Choice {
- public:
-  Choice(const Vector& values, const Vector& squared_norms, Cut cut)
-      : spectrum{to_vector(values.reverse()), to_vector(squared_norms.reverse())} {
-    for (Index i = values.size() - 1; i >= 0; --i) {
-      if (values[i] < cut.below && squared_norms[i] > cut.longer) kept.push_back(i);
-    }
+// Eigenvalues this close to 1 are taken as equal: the rows are orthogonal only to float32's digits.
+constexpr double unit_cluster = 1e-6;
+
+// K's non-null eigenvalues, descending, with the means to make the vectors of any of them.
+struct Decomposition {
+  Vector values;
+  Vector squared_norms;
+  Matrix combinations;  // a row for each eigenvalue: its vector, or its coefficients on `basis`
+  const Matrix* basis = nullptr;
+
+  [[nodiscard]] Matrix vectors(const std::vector<Index>& chosen, const Job& job) const {
+    Matrix rows(length(chosen), combinations.cols());
+    for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = combinations.row(chosen[i]);
+    return basis != nullptr ? product(rows, *basis, job) : rows;
   }
-  Spectrum spectrum;
-  std::vector<Index> kept;
 };
 
-// With unit rows K is A A^T, and the vectors are the principal axes of A.
-Solution solve_binary(const Matrix& rows, Cut cut, const Job& job) {
-  const Eigenpairs axes = principal_axes(rows, rows.rows(), 1e-13, job);
-  const Index rank = (axes.values.array() > null_eigenvalue).count();
-  Choice choice(axes.values.head(rank), Vector::Ones(rank), cut);
-  return {axes.vectors(choice.kept, Eigen::all), std::move(choice.spectrum)};
+Vector non_null(const Eigen::Ref<const Vector>& values) {
+  return values.head((values.array() > null_eigenvalue).count());
 }
 
-Solution solve_dense(const Matrix& rows, const std::vector<const Matrix*>& blocks,
-                     const Vector& slack, Cut cut, const Job& job) {
+// With unit rows K is A A^T, and the vectors are the principal axes of A.
+Decomposition decompose_binary(const Matrix& rows, const Job& job) {
+  Eigenpairs axes = principal_axes(rows, rows.rows(), 1e-13, job);
+  const Vector values = non_null(axes.values);
+  return {values, Vector::Ones(values.size()), std::move(axes.vectors)};
+}
+
+Decomposition decompose_dense(const Matrix& rows, const Vector& slack, const Job& job) {
   SymmetricEigen solver;
   auto matrix = solver.prepare(rows.rows()).view();
   add_gram(rows, matrix, job);
-  Index start = 0;
-  for (const Matrix* block : blocks) {
-    matrix.block(start, start, block->rows(), block->rows()).setIdentity();
-    start += block->rows();
-  }
+  matrix.diagonal() += slack;
   solver.solve(rows.rows(), job);
-  const Vector values = solver.values().head((solver.values().array() > null_eigenvalue).count());
+  const Vector values = non_null(solver.values());
   Block<double> vectors;
   solver.vectors(0, values.size(), vectors, job);
-
-  // |A^T q|^2 = sigma - q^T diag(slack) q.
-  Vector norms(values.size());
-  for (Index i = 0; i < values.size(); ++i) {
-    norms[i] = std::max(0.0, 1 - vectors.view().row(i).cwiseAbs2().dot(slack) / values[i]);
+  Decomposition found{values, values,
+                      values.cwiseInverse().cwiseSqrt().asDiagonal() * vectors.view(), &rows};
+  for (Index i = 0; i < values.size(); ++i) {  // |A^T q|^2 = sigma - q^T diag(slack) q
+    found.squared_norms[i] = std::max(0.0, 1 - found.combinations.row(i).cwiseAbs2().dot(slack));
   }
-  Choice choice(values, norms, cut);
-  Matrix chosen = vectors.view()(choice.kept, Eigen::all);
-  chosen.array().colwise() *= values(choice.kept).array().rsqrt();
-  return {product(chosen, rows, job), std::move(choice.spectrum)};
+  return found;
 }
 
 // For far more rows than features, without the N x N matrix.
-Solution solve_low_rank(const Matrix& rows, const Vector& slack, Cut cut, const Job& job) {
-  const ProjectedEigenpairs pairs = diagonal_plus_low_rank(slack, rows, job);
-  const Vector values = pairs.values.head((pairs.values.array() > null_eigenvalue).count());
-  Choice choice(
-      values,
-      pairs.projections.topRows(values.size()).rowwise().squaredNorm().cwiseQuotient(values), cut);
-  Matrix chosen = pairs.projections(choice.kept, Eigen::all);
-  chosen.array().colwise() *= values(choice.kept).array().rsqrt();
-  return {std::move(chosen), std::move(choice.spectrum)};
+Decomposition decompose_low_rank(const Matrix& rows, const Vector& slack, const Job& job) {
+  ProjectedEigenpairs pairs = diagonal_plus_low_rank(slack, rows, job);
+  const Vector values = non_null(pairs.values);
+  auto vectors = pairs.projections.topRows(values.size());
+  vectors.array().colwise() *= values.array().rsqrt();
+  const Vector squared_norms = vectors.rowwise().squaredNorm();
+  return {values, squared_norms, std::move(pairs.projections)};
 }
 
 }  // namespace
 
-Solution solve_constrained(const std::vector<const Matrix*>& blocks, Cut cut, const Job& job) {
-  const Matrix rows = stack(blocks);
+Matrix orthogonal_rows(const Matrix& rows, double longer, const Job& job) {
+  const Eigenpairs axes = principal_axes(rows, rows.rows(), rank_tolerance, job);
+  const Index count = (axes.values.array() > longer).count();
+  return axes.values.head(count).cwiseMin(1).cwiseSqrt().asDiagonal() * axes.vectors.topRows(count);
+}
+
+Solution solve_constrained(const Matrix& rows, Cut cut, const Job& job) {
   if (rows.rows() == 0) return {rows, {}};
   const Vector slack = (1 - rows.rowwise().squaredNorm().array()).cwiseMax(0);
-  Solution solution = slack.maxCoeff() < 1e-12 ? solve_binary(rows, cut, job)
-                      : low_rank_pays(rows.rows(), rows.cols())
-                          ? solve_low_rank(rows, slack, cut, job)
-                          : solve_dense(rows, blocks, slack, cut, job);
-  // Theorems 3 and 4 hold the norms to 1; rounding beside a null eigenvalue might not.
-  for (auto vector : solution.vectors.rowwise()) vector /= std::max(1.0, vector.norm());
+  const Decomposition found = slack.maxCoeff() < 1e-12 ? decompose_binary(rows, job)
+                              : low_rank_pays(rows.rows(), rows.cols())
+                                  ? decompose_low_rank(rows, slack, job)
+                                  : decompose_dense(rows, slack, job);
+  // A lone set, or one longer than the rest of its class together, has the eigenvalue 1 many times.
+  // The cut by norm would then depend on an arbitrary basis, so it is made on the principal axes.
+  std::vector<Index> kept;
+  std::vector<Index> cluster;
+  double cluster_mass = 0;
+  for (Index i = found.values.size() - 1; i >= 0 && found.values[i] < cut.below; --i) {
+    if (cut.longer > 0 && std::abs(found.values[i] - 1) < unit_cluster) {
+      cluster.push_back(i);
+      cluster_mass += found.squared_norms[i];
+    } else if (found.squared_norms[i] > cut.longer) {
+      kept.push_back(i);
+    }
+  }
+  Solution solution{found.vectors(kept, job),
+                    {to_vector(found.values.reverse()), to_vector(found.squared_norms.reverse())}};
+  if (cluster_mass > cut.longer) {
+    const Matrix axes = orthogonal_rows(found.vectors(cluster, job), cut.longer, job);
+    solution.vectors = stack({&solution.vectors, &axes});
+  }
   return solution;
 }
 

@@ -22,7 +22,10 @@ struct Solution {
   Spectrum spectrum;  ///< of every vector, cut or not
 };
 
-Solution solve_constrained(const std::vector<const Matrix*>& blocks, Cut cut, const Job& job);
+Solution solve_constrained(const Matrix& rows, Cut cut, const Job& job);
+
+/// Orthogonal rows with the same scatter, less those of squared norm up to `longer`.
+Matrix orthogonal_rows(const Matrix& rows, double longer, const Job& job);
 
 /// Rows D^T with the same D D^T as solve_constrained's for eigenvalues below `tau`, in time linear
 /// in the rows. Eigenvalues within two millionths of tau count in part.

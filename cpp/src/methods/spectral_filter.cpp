@@ -127,8 +127,7 @@ Matrix filter_constrained(const std::vector<const Matrix*>& blocks, double tau, 
                  const std::lock_guard lock(guard);
                  sum -= (poles[i].weight * inverse).real();
                });
-  // What lies under the approximation's error is no direction of D.
-  if (sum.diagonal().maxCoeff() < 1e-8) return Matrix(0, order);
+
   const Eigenpairs axes = leading_eigenpairs(sum, order, 1e-9, job);
   return axes.values.cwiseSqrt().asDiagonal() * axes.vectors;
 }
