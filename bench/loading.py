@@ -27,17 +27,18 @@ PHONE = (4032, 3024)
 FRAME_RATE = 30
 
 
-def picture(label: int, size: tuple[int, int], random: np.random.Generator) -> Image.Image:
-    """The class's smooth pattern, varied, under grain that makes it compress like a photograph."""
+def picture(label: int, size: tuple[int, int], number: int = 0, view: int = 0) -> Image.Image:
+    """One of 41 views of a smooth pattern, under grain that makes it compress like a photograph."""
     pattern = np.random.default_rng(label).uniform(40, 215, (12, 12, 3))
-    coarse = (pattern + random.normal(0, 25, pattern.shape)).clip(10, 245).astype(np.uint8)
-    smooth = np.asarray(Image.fromarray(coarse).resize(size, Image.Resampling.BICUBIC))
-    grain = random.integers(-5, 6, (size[1], size[0], 1), np.int16)
+    pattern += np.random.default_rng([label, number]).normal(0, 25, pattern.shape)
+    coarse = Image.fromarray(pattern.clip(20, 235).astype(np.uint8))
+    left = 4 * (view % 41) / 41
+    smooth = np.asarray(coarse.resize(size, Image.Resampling.BICUBIC, (left, 2, left + 8, 10)))
+    grain = np.random.default_rng([label, number, view]).integers(-4, 5, (*size[::-1], 1), np.int16)
     return Image.fromarray((smooth + grain).clip(0, 255).astype(np.uint8))
 
 
 def write_folder(root: Path, kind: str, views: int) -> None:
-    random = np.random.default_rng(0)
     for label in range(CLASSES):
         originals = []
         for number in range(OBJECTS):
@@ -46,9 +47,9 @@ def write_folder(root: Path, kind: str, views: int) -> None:
             for view in range(views):
                 path = folder / f"{view}.{kind}"
                 if kind == "png":
-                    picture(label, (256, 256), random).save(path)
+                    picture(label, (256, 256), number, view).save(path)
                 elif number == 0:
-                    picture(label, PHONE, random).save(path, quality=90)
+                    picture(label, PHONE, number, view).save(path, quality=90)
                     originals.append(path)
                 else:  # a class's objects share their photographs, which keeps the folder to 1 GB
                     path.hardlink_to(originals[view])
@@ -96,8 +97,7 @@ def write_video(path: Path, label: int, seconds: int) -> None:
     """One second is encoded, and its packets are repeated."""
     import av
 
-    random = np.random.default_rng(label)
-    scene = np.asarray(picture(label, (1920 + 8 * FRAME_RATE, 1080), random))
+    scene = np.asarray(picture(label, (1920 + 8 * FRAME_RATE, 1080)))
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FRAME_RATE, {"preset": "veryfast"})

@@ -235,6 +235,8 @@ def test_names_are_printed_as_text(tmp_path):
         ("predict model black/b", "black/b"),
         ("predict model photos --timeline", "needs a video"),
         ("enrol model photos/flat/set0", "--label"),
+        ("enrol model photos/flat", "--label"),
+        ("fit photos -o black/a/0.png", "must not replace"),
         ("enrol model black", "black/b"),
         ("forget model flat absent", "absent"),
         ("calibrate model broken", "0.png"),

@@ -19,7 +19,7 @@ try:
     from matplotlib import font_manager, rcParams, ticker
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-except ImportError as error:
+except ModuleNotFoundError as error:
     raise ImportError("drawing needs matplotlib: pip install matplotlib") from error
 
 __all__ = ["accuracy_by_m", "confusion", "match", "projection", "similarity", "weights"]
@@ -74,8 +74,9 @@ def accuracy_by_m(ms: Sequence[int], accuracies: Mapping[str, ArrayLike]) -> Fig
     axes = figure.subplots()
     lines = [axes.plot(ms, values, marker="o")[0] for values in accuracies.values()]
     names = [_drawable(name) for name in accuracies]
-    for text in axes.legend(lines, names).get_texts():
-        text.set(**_literal(names))
+    # Named afterwards, since a legend may drop a name that starts with an underscore.
+    for text, name in zip(axes.legend(lines, [""] * len(names)).get_texts(), names, strict=True):
+        text.set(text=name, **_literal(names))
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.005))
     axes.set(xticks=ms, xlabel="m, the basis vectors of full weight", ylabel="accuracy")

@@ -53,7 +53,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
-        return "out of memory; use fewer frames (--step) or smaller features (--size)"
+        return "out of memory; use fewer frames (--step) or threads (--jobs), or a smaller --size"
     return str(error)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from softspan._text import as_label
 from softspan.cli import options
 from softspan.cli.console import counted, progress_bars, say
 from softspan.cli.models import check_writable, open_model, save_model
@@ -41,20 +42,22 @@ def enrol(
     check_writable(output or model_path)
     if label is not None and not label.strip():
         raise ValueError("--label is empty")
+    known = set(model.classes_.tolist())
     found, names = [], []
     for path in paths:
         if label is not None:
             sets = find_sets(path)
             labels = [label] * len(sets)
-        elif path.is_file() or list_folder(path)[0]:
-            raise ValueError(f"{path}: is not a folder of classes; name its class with --label")
+        elif path.is_file() or list_folder(path)[0] or as_label(path.name) in map(str, known):
+            raise ValueError(
+                f"{path}: looks like one class, not a folder of them; add --label NAME"
+            )
         else:
             sets, labels = find_labelled_sets(path)
         found += sets
         names += labels
     new_labels = labels_for_model(model, names)
     loaded = read_for_model(model, found, masks, step)
-    known = set(model.classes_.tolist())
     with naming([one.path for one in found]), progress_bars() as progress:
         model.partial_fit([one.frames for one in loaded], new_labels, progress=progress)
     for name in dict.fromkeys(new_labels):

@@ -19,6 +19,10 @@ def open_model(path: Path, jobs: int | None = None) -> Any:
 
 def check_writable(path: Path) -> None:
     """Fails now, and not after the training."""
+    from softspan.loading.layout import DECODERS
+
+    if path.suffix.lower() in DECODERS and path.exists():
+        raise ValueError(f"{path}: is an image, video or array, which a model must not replace")
     if path.is_dir():
         raise ValueError(f"{path}: is a folder; name the model file to write")
     if not path.parent.is_dir():

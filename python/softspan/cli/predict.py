@@ -64,6 +64,8 @@ def predict(
     window = window or (1.0 if timeline else None)
     named = []
     for path in paths:
+        if not path:  # an unset shell variable, which would mean the current folder
+            raise ValueError("a PATH is empty")
         found = find_sets(Path(path), any_depth=True)
         named += [(path if len(found) == 1 else str(one.path), one) for one in found]
     loaded = read_for_model(model, [one for _, one in named], masks, step)

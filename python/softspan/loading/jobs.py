@@ -67,8 +67,12 @@ def run_jobs(jobs: list[Job], threads: int, progress: Progress | None) -> None:
     stop = Event()
     pool = ThreadPoolExecutor(threads)
     try:
+        try:
+            futures = [pool.submit(job.run, stop) for job in jobs]
+        except RuntimeError as error:
+            raise MemoryError(f"cannot start {threads} threads: lower n_jobs") from error
         # Taken in order, so that of two broken files it is always the first that is named.
-        for future in [pool.submit(job.run, stop) for job in jobs]:
+        for future in futures:
             while progress and not future.done():
                 if monotonic() >= next_report:
                     progress("reading", min(sum(len(job.times) for job in jobs) / total, 0.99))

@@ -10,7 +10,7 @@ from softspan.loading import arrays, images, video
 from softspan.loading.companions import MASK_FOLDERS, Source, pair_up
 from softspan.loading.media import MediaFile
 
-_DECODERS: dict[str, type[MediaFile]] = {
+DECODERS: dict[str, type[MediaFile]] = {
     **dict.fromkeys(images.SUFFIXES, images.ImageFile),
     **dict.fromkeys(video.SUFFIXES, video.VideoFile),
     **dict.fromkeys(arrays.SUFFIXES, arrays.ArrayFile),
@@ -92,7 +92,7 @@ def list_folder(folder: Path) -> tuple[list[MediaFile], list[Path]]:
             path = folder / entry.name
             if entry.is_dir():
                 folders.append(path)
-            elif decoder := _DECODERS.get(path.suffix.lower()):
+            elif decoder := DECODERS.get(path.suffix.lower()):
                 files.append(decoder(path))
             elif entry.is_symlink() and not path.suffix:
                 path.stat()  # a class or set on a disk that is not mounted must not vanish
@@ -101,7 +101,7 @@ def list_folder(folder: Path) -> tuple[list[MediaFile], list[Path]]:
 
 def _order(name: str) -> tuple[list[str | int], str]:
     stem, _, suffix = name.rpartition(".")
-    return natural_key(stem if f".{suffix.lower()}" in _DECODERS else name), as_label(name)
+    return natural_key(stem if f".{suffix.lower()}" in DECODERS else name), as_label(name)
 
 
 def _frames_and_folders(folder: Path) -> tuple[list[Source], list[Path]]:
@@ -115,7 +115,7 @@ def _frames_and_folders(folder: Path) -> tuple[list[Source], list[Path]]:
 
 def _set_of_file(path: Path) -> SetFiles:
     path.stat()
-    decoder = _DECODERS.get(path.suffix.lower())
+    decoder = DECODERS.get(path.suffix.lower())
     if decoder is None:
         raise ValueError(f"{path}: is not named like an image, a video or a .npy file")
     return SetFiles(path, [Source(decoder(path))])

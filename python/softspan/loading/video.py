@@ -53,7 +53,7 @@ class VideoFile(MediaFile):
     ) -> Iterator[tuple["VideoStream", "VideoFrame", Iterator["VideoFrame"]]]:
         try:
             import av
-        except ImportError as error:
+        except ModuleNotFoundError as error:
             raise ImportError(f"{self.path}: reading a video needs PyAV: pip install av") from error
         # Absolute, or FFmpeg would take a name such as "take:1.mp4" for an address.
         name = str(self.path.absolute())
