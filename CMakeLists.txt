@@ -17,6 +17,10 @@ if(SOFTSPAN_SANITIZE)
   add_link_options(-fsanitize=${SOFTSPAN_SANITIZE})
 endif()
 
+if(SOFTSPAN_FUZZER)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(cpp/cmake/core.cmake)
 if(SOFTSPAN_PYTHON)
   include(cpp/cmake/python.cmake)

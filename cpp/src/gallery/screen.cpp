@@ -10,6 +10,7 @@ namespace softspan {
 namespace {
 
 constexpr double dropped = -std::numeric_limits<double>::infinity();
+constexpr Index step = Screen::step;
 constexpr double float_slack = 1e-4;  // covers float32 error in a bound's root
 
 Index words_for(Index depth) { return (depth + 3) / 4; }
@@ -67,10 +68,8 @@ struct ScreenScratch {
   std::vector<double> exact;
 };
 
-}  // namespace
-
 // `out` holds each set's energy in the rows taken so far, and at the end its score.
-class Screen::Search {
+class Search {
  public:
   Search(const Screen& screen, const PackedBases& bases, Index keep, simd::Rows<double> out,
          int threads)
@@ -107,7 +106,7 @@ class Screen::Search {
   }
 
  private:
-  [[nodiscard]] bool in_bytes() const { return screen_.bytes_.rows() > 0; }
+  [[nodiscard]] bool in_bytes() const { return screen_.bytes.rows() > 0; }
   [[nodiscard]] double* scores(Index q) const { return out_.data + q * out_.stride; }
 
   // Adds the energy of each run of rows to the scores of consecutive queries from `first_query` on.
@@ -121,7 +120,7 @@ class Screen::Search {
     if (in_bytes()) {
       scratch.products.resize(height, panels * Packed::lanes);
       kernels.multiply_bytes(rows.bytes.left(starts[0]),
-                             {screen_.bytes_.row(panel), screen_.bytes_.stride(), Packed::lanes},
+                             {screen_.bytes.row(panel), screen_.bytes.stride(), Packed::lanes},
                              scratch.products.out(), height, rows.bytes.cols(), panels, false);
     } else {
       scratch.compare.products.resize(height, panels * Packed::lanes);
@@ -137,7 +136,7 @@ class Screen::Search {
       if (in_bytes()) {
         kernels.scaled_column_energy(scratch.products.in(row - starts[0]),
                                      rows.offsets.data() + row, rows.scales.data() + row,
-                                     screen_.scales_.row(0) + panel * Packed::lanes, count, panels,
+                                     screen_.scales.row(0) + panel * Packed::lanes, count, panels,
                                      energy);
       } else {
         kernels.column_energy(scratch.compare.products.in(row - starts[0]), count, panels, energy);
@@ -160,7 +159,7 @@ class Screen::Search {
   [[nodiscard]] double bound(const Query& query, Index taken, Index set, double energy) const {
     const double rounding = std::sqrt(query.rows.rounding[taken]);
     const double root =
-        std::sqrt(energy) + rounding + (1 + rounding) * screen_.rounding_[set] + float_slack;
+        std::sqrt(energy) + rounding + (1 + rounding) * screen_.rounding[set] + float_slack;
     return root * root +
            std::min(query.tail_trace[taken],
                     query.tail_norm[taken] * std::sqrt(bases_.self_similarities()[set]));
@@ -252,17 +251,19 @@ class Screen::Search {
   std::vector<Query> queries_;
 };
 
+}  // namespace
+
 // Past that depth a sum of byte products could overflow 32 bits.
 bool Screen::uses_bytes(Index dimensions) {
   return simd::has_byte_products() && dimensions <= 32768;
 }
 
-Screen::Screen(const PackedBases& bases, const Job& job) : rounding_(Vector::Zero(bases.size())) {
+Screen::Screen(const PackedBases& bases, const Job& job) : rounding(Vector::Zero(bases.size())) {
   const Packed& rows = bases.rows();
   if (!uses_bytes(rows.depth())) return;
   const Index words = words_for(rows.depth());
-  bytes_.resize(rows.panels(), words * Packed::lanes);
-  scales_.resize(1, rows.count());
+  bytes.resize(rows.panels(), words * Packed::lanes);
+  scales.resize(1, rows.count());
   std::vector<float> errors(rows.count());
   job.for_ranges(rows.panels(), 16, 2000.0 * static_cast<double>(rows.depth()),
                  [&](Index first, Index count, int) {
@@ -274,17 +275,17 @@ Screen::Screen(const PackedBases& bases, const Job& job) : rounding_(Vector::Zer
                        const Rounded row = to_bytes(vectors.row(lane).data(), rows.depth(),
                                                     reinterpret_cast<std::int8_t*>(rounded.data()));
                        for (Index w = 0; w < words; ++w) {
-                         bytes_.row(panel)[w * Packed::lanes + lane] =
+                         bytes.row(panel)[w * Packed::lanes + lane] =
                              static_cast<std::int32_t>(rounded[w] ^ 0x80808080U);
                        }
                        const Index index = panel * Packed::lanes + lane;
-                       scales_.row(0)[index] = row.scale;
+                       scales.row(0)[index] = row.scale;
                        if (index < rows.count()) errors[index] = row.error;
                      }
                    }
                  });
-  bases.add_by_set(errors.data(), {0, bases.size()}, rounding_.data());
-  rounding_ = rounding_.cwiseSqrt();
+  bases.add_by_set(errors.data(), {0, bases.size()}, rounding.data());
+  rounding = rounding.cwiseSqrt();
 }
 
 void Screen::score(const PackedBases& bases, const Block<float>* queries, Index count, Index keep,

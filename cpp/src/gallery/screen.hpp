@@ -9,25 +9,21 @@
 
 namespace softspan {
 
-class Screen {
- public:
+struct Screen {
   static constexpr Index step = 8;
+
+  Block<std::int32_t> bytes;  ///< a row for each panel of gallery rows; empty without byte products
+  Block<float> scales;        ///< what one unit of each gallery row is worth
+  Vector rounding;            ///< Frobenius norm of each set's rounding error
+
   /// Whether products of this depth are screened in bytes.
   static bool uses_bytes(Index dimensions);
-
   Screen(const PackedBases& bases, const Job& job);
 
   /// Fills `out` (count, sets) with the exact similarity of at least each query's `keep` best sets,
   /// and with -infinity elsewhere. Query rows must be orthogonal, heaviest first.
   void score(const PackedBases& bases, const Block<float>* queries, Index count, Index keep,
              simd::Rows<double> out, const Job& job) const;
-
- private:
-  class Search;
-
-  Block<std::int32_t> bytes_;  // a row for each panel of gallery rows; empty without byte products
-  Block<float> scales_;        // what one unit of each gallery row is worth
-  Vector rounding_;            // Frobenius norm of each set's rounding error
 };
 
 }  // namespace softspan

@@ -8,6 +8,8 @@ namespace {
 // A row this light moves the solution by about its square.
 constexpr double training_weight = 1e-6;
 
+bool pools(const Options& options) { return options.mono && options.method != Method::osm; }
+
 MatrixOf<float> pooled_factor(const Subspaces& sets, const std::vector<Index>& members,
                               const Job& job) {
   double greatest = -std::numeric_limits<double>::infinity();
@@ -23,8 +25,21 @@ MatrixOf<float> pooled_factor(const Subspaces& sets, const std::vector<Index>& m
   return (axes.values.cwiseSqrt().asDiagonal() * axes.vectors).cast<float>();
 }
 
-ClassSpan solve_class(const Matrix& bases, Weighting weighting, double epsilon, const Job& job) {
+// For a lone basis the matrix is the identity, and the vectors are its own rows.
+ClassSpan lone_span(const Matrix& basis, double epsilon) {
+  const Vector norms = basis.rowwise().squaredNorm();
+  return {basis.topRows((norms.array() > epsilon).count()),
+          {std::vector<double>(norms.size(), 1), to_vector(norms)}};
+}
+
+ClassSpan solve_class(const Subspaces& sets, Index class_index, Weighting weighting,
+                      const Job& job) {
+  const Options& options = sets.training.options;
+  const double epsilon = options.epsilon;
   const bool soft = weighting != Weighting::binary;
+  const Matrix bases = class_bases(sets, class_index, weighting, job);
+  if (pools(options) || sets.training.classes.members[class_index].size() == 1)
+    return lone_span(bases, epsilon);
   Solution solution = solve_constrained(bases, {soft ? epsilon : 0}, job);
   if (soft) {
     // The between-class step depends on P only through P^T P, so any rotation of the rows will do.
@@ -42,7 +57,7 @@ Matrix class_bases(const Subspaces& sets, Index class_index, Weighting weighting
   const Weights weights{weighting, sets.m, true, training_weight};
   const std::vector<Index>& members = sets.training.classes.members[class_index];
   std::vector<Matrix> bases;
-  if (options.mono && options.method != Method::osm) {
+  if (pools(options)) {
     bases.push_back(weighted_basis(pooled_factor(sets, members, job), weights));
   } else {
     for (const Index set : members)
@@ -65,8 +80,7 @@ std::vector<const Matrix*> class_spans(const Subspaces& sets, Weighting weightin
       length(spans), rows * rows * (4 * static_cast<double>(sets.dimensions) + 3000),
       [&](Index c, int, const Job& job) {
         if (spans[c]) return;
-        spans[c] = std::make_shared<const ClassSpan>(solve_class(
-            class_bases(sets, c, weighting, job), weighting, training.options.epsilon, job));
+        spans[c] = std::make_shared<const ClassSpan>(solve_class(sets, c, weighting, job));
       });
   std::vector<const Matrix*> vectors;
   vectors.reserve(spans.size());

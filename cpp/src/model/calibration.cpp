@@ -1,6 +1,7 @@
 // No statistic has the same distribution for a query of 3 frames as for one of 100, so thresholds
 // are fitted for a ladder of lengths, on windows cut from the held-out sets.
 #include <cmath>
+#include <set>
 
 #include "model/decision.hpp"
 
@@ -81,9 +82,6 @@ void try_windows(const ModelData& model, const Sets& sets, const std::vector<Ind
 std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
                                        const std::vector<Index>& truth,
                                        const std::vector<Index>& lengths, const Job& job) {
-  require(model.classes.count() >= 3,
-          "calibrating without strangers needs a model of at least 3 classes: "
-          "add sets under a label that the model does not know");
   const Index folds = std::min(model.classes.count(), most_folds);
   std::vector<Outcome> outcomes;
   for (Index fold = 0; fold < folds; ++fold) {
@@ -91,7 +89,7 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
     for (Index c = fold; c < model.classes.count(); c += folds) dropped[c] = true;
     std::vector<Index> chosen;
     for (Index set = 0; set < length(sets); ++set) {
-      if (dropped[truth[set]]) chosen.push_back(set);
+      if (truth[set] >= 0 && dropped[truth[set]]) chosen.push_back(set);
     }
     if (!chosen.empty())
       try_windows(without_classes(model, dropped, job), sets, chosen, lengths, job, outcomes);
@@ -142,11 +140,13 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
   std::vector<Index> truth;
   std::vector<Index> known;
   std::vector<Index> strangers;
+  std::set<Label> stranger_labels;
   SetReader reader(data_->spec, false);
   RowVector frame(data_->spec.length);
   for (Index set = 0; set < length(sets); ++set) {
     truth.push_back(data_->class_of(labels[set]));
     (truth[set] < 0 ? strangers : known).push_back(set);
+    if (truth[set] < 0) stranger_labels.insert(labels[set]);
     reader.open({sets[set], set});  // windows would miss some bad frames, and misnumber others
     for (Index i = 0; i < sets[set].count; ++i) reader.read(i, frame.data());
     reader.require_signal();
@@ -154,6 +154,11 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
   require(
       !known.empty(),
       "calibration needs held-out sets of the model's own classes, but no label is one of them");
+
+  const bool can_leave_out = data_->classes.count() >= 3;
+  require(can_leave_out || !strangers.empty(),
+          "calibrating without strangers needs a model of at least 3 classes: add sets under a "
+          "label that the model does not know");
 
   std::vector<Index> stranger_lengths;
   for (const Index set : strangers.empty() ? known : strangers)
@@ -168,8 +173,11 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
   try_windows(*data_, sets, known, calibration.lengths, call.job(), outcomes);
   calibration.sharpness = fit_sharpness(outcomes, truth, length(known));
   outcomes.clear();
-  if (strangers.empty())
+  // Sets of one stranger are much alike, so a few strangers are joined by the left-out classes.
+  const bool few = allowed_above(length(stranger_labels), false_accept_rate) == 0;
+  if (strangers.empty() || (few && can_leave_out && data_->state)) {
     outcomes = leave_classes_out(*data_, sets, truth, calibration.lengths, call.job());
+  }
   try_windows(*data_, sets, strangers, calibration.lengths, call.job(), outcomes);
 
   const auto limit = [&](Index rung, double Outcome::* value) {
