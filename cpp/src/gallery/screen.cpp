@@ -15,19 +15,10 @@ constexpr double float_slack = 1e-4;  // covers float32 error in a bound's root
 
 Index words_for(Index depth) { return (depth + 3) / 4; }
 
-struct Rounded {
-  float scale;
-  float error;  // squared
-  std::int32_t total;
-};
-
-// Rounds a vector to signed bytes.
-Rounded to_bytes(const float* vector, Index depth, std::int8_t* bytes) {
-  const Eigen::Map<const Eigen::ArrayXf> values(vector, depth);
-  const float scale = std::max(values.abs().maxCoeff(), 1e-20F) / 127;
-  const auto units = ((values * (1 / scale) + 128.5F).cast<std::int32_t>() - 128).eval();
-  std::copy_n(units.data(), depth, bytes);
-  return {scale, (values - units.cast<float>() * scale).square().sum(), units.sum()};
+// `words` must have room for the row's padding too.
+simd::Rounded to_bytes(const Block<float>& rows, Index row, std::int32_t* words) {
+  return simd::kernels().to_bytes(rows.row(row), rows.padded_cols(),
+                                  reinterpret_cast<std::int8_t*>(words));
 }
 
 // Rows to screen with, and bounds on what is lost by using them.
@@ -44,8 +35,7 @@ struct ScreenRows {
     if (!in_bytes) return;
     bytes.reset(rows.rows(), words_for(rows.cols()));
     for (Index i = 0; i < rows.rows(); ++i) {
-      const Rounded row =
-          to_bytes(rows.row(i), rows.cols(), reinterpret_cast<std::int8_t*>(bytes.row(i)));
+      const simd::Rounded row = to_bytes(rows, i, bytes.row(i));
       offsets.push_back(128 * row.total);
       scales.push_back(row.scale);
       rounding[i + 1] = rounding[i] + row.error;
@@ -267,16 +257,15 @@ Screen::Screen(const PackedBases& bases, const Job& job) : rounding(Vector::Zero
   std::vector<float> errors(rows.count());
   job.for_ranges(rows.panels(), 16, 2000.0 * static_cast<double>(rows.depth()),
                  [&](Index first, Index count, int) {
-                   MatrixOf<float> vectors(Packed::lanes, rows.depth());
-                   std::vector<std::uint32_t> rounded(words);
+                   Block<float> vectors(Packed::lanes, rows.depth());
+                   std::vector<std::int32_t> rounded(vectors.padded_cols());
                    for (Index panel = first; panel < first + count; ++panel) {
-                     rows.get(panel * Packed::lanes, vectors);
+                     rows.get(panel * Packed::lanes, vectors.view());
                      for (Index lane = 0; lane < Packed::lanes; ++lane) {
-                       const Rounded row = to_bytes(vectors.row(lane).data(), rows.depth(),
-                                                    reinterpret_cast<std::int8_t*>(rounded.data()));
+                       const simd::Rounded row = to_bytes(vectors, lane, rounded.data());
                        for (Index w = 0; w < words; ++w) {
                          bytes.row(panel)[w * Packed::lanes + lane] =
-                             static_cast<std::int32_t>(rounded[w] ^ 0x80808080U);
+                             rounded[w] ^ ~0x7f7f7f7f /* adds 128 to each */;
                        }
                        const Index index = panel * Packed::lanes + lane;
                        scales.row(0)[index] = row.scale;

@@ -9,7 +9,7 @@
 
 // Add a routine here and both builds find it.
 #define SOFTSPAN_ROUTINES(X) \
-  X(dgemm) X(dsyrk) X(dsytrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesvd) X(zgetrf) X(zgetri)
+  X(dgemm) X(dsyrk) X(dsyr2k) X(dlatrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesvd) X(zgetrf) X(zgetri)
 
 namespace softspan::lapack {
 

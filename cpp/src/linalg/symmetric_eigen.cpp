@@ -33,6 +33,7 @@ void SymmetricEigen::reserve(Index order) {
   prepare(order);
   bands_.resize(band_count, order);
   values_.reserve(order);
+  overlaps_.reserve(order * simd::reflector_block);
   scratch_.resize(std::max<std::size_t>(1, scratch_.size()));
   scratch_[0].resize(1, 3 * matrix_.rows() * simd::kernels().group);
   size_clustered(order);
@@ -42,16 +43,26 @@ simd::Tridiagonal SymmetricEigen::tridiagonal() const {
   return {bands_.row(diagonal), bands_.row(beside), order_};
 }
 
-void SymmetricEigen::reduce() {
-  if (order_ <= blocked_order) {
-    scratch_[0].resize(1, 4 * matrix_.rows());
-    simd::kernels().tridiagonalize(matrix_.out(), order_, bands_.row(diagonal), bands_.row(beside),
-                                   bands_.row(factors), scratch_[0].row(0));
-    return;
+void SymmetricEigen::reduce(const Job& job) {
+  // The loop of dsytrd, so that it can be cancelled, until what is left fits the cache.
+  constexpr Index step = 32;
+  Index order = order_;
+  for (; order > blocked_order; order -= step) {
+    job.poll();
+    Block<double>& work = scratch_[0];
+    work.resize(step, order);
+    lapack::call(lapack::dlatrd, 'U', order, step, matrix_.row(0), matrix_.stride(),
+                 bands_.row(beside), bands_.row(factors), work.row(0), work.stride());
+    lapack::call(lapack::dsyr2k, 'U', 'N', order - step, step, -1.0, matrix_.row(order - step),
+                 matrix_.stride(), work.row(0), work.stride(), 1.0, matrix_.row(0),
+                 matrix_.stride());
+    for (Index i = order - step; i < order; ++i) bands_.row(diagonal)[i] = matrix_.row(i)[i];
   }
-  lapack::with_workspace(lapack::dsytrd, 'U', order_, matrix_.row(0), matrix_.stride(),
-                         bands_.row(diagonal), bands_.row(beside), bands_.row(factors));
-  for (Index i = 1; i < order_; ++i) matrix_.row(i)[i - 1] = 1;
+  scratch_[0].resize(1, 4 * matrix_.rows());
+  simd::kernels().tridiagonalize(matrix_.out(), order, bands_.row(diagonal), bands_.row(beside),
+                                 bands_.row(factors), scratch_[0].row(0));
+  overlaps_.resize(order_ * simd::reflector_block);
+  simd::kernels().relate_reflectors(matrix_.out(), order_, overlaps_.data());
 }
 
 void SymmetricEigen::solve(Index count, const Job& job) {
@@ -67,7 +78,7 @@ void SymmetricEigen::solve(Index count, const Job& job) {
 
   bands_.reset(band_count, order_);
   if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
-  reduce();
+  reduce(job);
   const simd::Kernels& kernels = simd::kernels();
   // One more than asked for, to know the last one's gap.
   job.for_ranges(std::min(count_ + 1, order_), kernels.group, 1000.0 * static_cast<double>(order_),
@@ -120,7 +131,7 @@ void SymmetricEigen::vectors(Index first, Index count, Block<double>& out, const
       z.setZero();
       for (Index j = 0; j < size; ++j) z.col(j) = ascending.row(order_ - 1 - first - start - j);
     }
-    kernels.reflect(matrix_.in(), bands_.row(factors), order_, size, z.data());
+    kernels.reflect(matrix_.in(), bands_.row(factors), overlaps_.data(), order_, size, z.data());
     out.view().middleRows(start, size) = z.leftCols(size).transpose();
   });
 }

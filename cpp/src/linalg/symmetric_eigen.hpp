@@ -28,7 +28,7 @@ class SymmetricEigen {
 
  private:
   [[nodiscard]] simd::Tridiagonal tridiagonal() const;
-  void reduce();
+  void reduce(const Job& job);
   [[nodiscard]] bool separated(Index first, Index count) const;
   void size_clustered(Index order);
   void solve_clustered();
@@ -36,6 +36,7 @@ class SymmetricEigen {
   Block<double> matrix_;
   Block<double> bands_;  // rows: diagonal, beside it, reflector factors, unscaled eigenvalues
   std::vector<double> values_;
+  std::vector<double> overlaps_;
   std::vector<Block<double>> scratch_;  // one a worker
   std::vector<double> clustered_;       // every eigenvector of the tridiagonal matrix, then work
   std::vector<int> integer_work_;

@@ -104,6 +104,40 @@ void tridiagonalize(Rows<double> a, Index order, double* diagonal, double* besid
   diagonal[0] = a.data[0] - 2 * v[0] * w[0];
 }
 
+using Bits = Vector<std::uint64_t>;
+
+// The sign changes among the leading principal minors of T - x, which count the eigenvalues below
+// x. Unlike pivots, minors need no division, only a power of two now and then to stay in range.
+template <int Count>
+SOFTSPAN_INLINE void count_below(Tridiagonal t, const Doubles* x, Bits* changes) {
+  constexpr Index stretch = 12;  // a step shrinks the pair of minors by 1e-17 at most
+  Doubles minor[Count];
+  Doubles before[Count] = {};
+  SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
+    minor[j] = broadcast(1.0);
+    changes[j] = Bits{};
+  }
+  double square = 0;
+  for (Index first = 0; first < t.order; first += stretch) {
+    for (Index i = first; i < least(first + stretch, t.order); ++i) {
+      SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
+        const Doubles next = (t.diagonal[i] - x[j]) * minor[j] - square * before[j];
+        changes[j] += (reinterpret_cast<Bits>(next) ^ reinterpret_cast<Bits>(minor[j])) >> 63;
+        before[j] = minor[j];
+        minor[j] = next;
+      }
+      square = t.beside[i] * t.beside[i] + 1e-34;
+    }
+    SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
+      constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52;
+      const Doubles size = greatest(magnitude(minor[j]), magnitude(before[j]));
+      const auto scale = reinterpret_cast<Doubles>(~reinterpret_cast<Bits>(size) & exponent);
+      minor[j] *= scale;
+      before[j] *= scale;
+    }
+  }
+}
+
 template <int Count>
 void bisect_group(Tridiagonal t, Index first, double* values) {
   double reach = 0;  // Gershgorin's bound
@@ -111,29 +145,17 @@ void bisect_group(Tridiagonal t, Index first, double* values) {
     reach = greatest(reach, magnitude(t.diagonal[i]) + magnitude(t.beside[i]) +
                                 (i > 0 ? magnitude(t.beside[i - 1]) : 0));
   }
-  using Counts = decltype(Doubles{} < Doubles{});
   Doubles x[Count] = {};
-  Counts wanted[Count];  // eigenvalues below the one that a lane seeks
-  for (Index j = 0; j < Count * width; ++j) wanted[j / width][j % width] = t.order - 1 - first - j;
+  Bits wanted[Count];  // eigenvalues below the one that a lane seeks
+  for (Index j = 0; j < Count * width; ++j) {
+    wanted[j / width][j % width] = greatest<Index>(t.order - 1 - first - j, 0);
+  }
   for (int pass = 0; pass < 54; ++pass) {
-    // The negative pivots of T - x count the eigenvalues below x. A zero pivot is harmless: the
-    // next one is -infinity.
-    Doubles pivot[Count];
-    Counts negatives[Count];
-    SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-      pivot[j] = t.diagonal[0] - x[j];
-      negatives[j] = -(pivot[j] < 0.0);
-    }
-    for (Index i = 1; i < t.order; ++i) {
-      const double square = t.beside[i - 1] * t.beside[i - 1] + 1e-100;
-      SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-        pivot[j] = (t.diagonal[i] - x[j]) - square / pivot[j];
-        negatives[j] -= pivot[j] < 0.0;
-      }
-    }
+    Bits below[Count];
+    count_below<Count>(t, x, below);
     reach /= 2;
     SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-      x[j] = negatives[j] > wanted[j] ? x[j] - reach : x[j] + reach;
+      x[j] = below[j] > wanted[j] ? x[j] - reach : x[j] + reach;
     }
   }
   for (int j = 0; j < Count; ++j) store(values + j * width, x[j]);
@@ -191,40 +213,55 @@ SOFTSPAN_INLINE void twisted_vectors(Tridiagonal t, Doubles x, double* z, double
 }
 
 void eigenvectors(Tridiagonal t, const double* values, Index count, double* z, double* scratch) {
-  for (Index first = 0; first < count; first += width) {
+  for (Index first = 0; first / panel<double> * panel<double> < count; first += width) {
     Doubles x = {};
     for (Index j = 0; j < width; ++j) x[j] = values[least(first + j, count - 1)];
     twisted_vectors(t, x, z + first, scratch, scratch + t.order * group);
   }
 }
 
-// Applying one reflector and taking the product with the next share a pass over z.
-template <int Count>
-void reflect_group(Rows<const double> a, const double* tau, Index order, double* z) {
-  Doubles along[Count];
-  SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) along[j] = load(z + j * width);
-  for (Index i = 1; i < order; ++i) {
-    const double* reflector = a.data + i * a.stride;
-    const double* next = i + 1 < order ? reflector + a.stride : reflector;
-    Doubles step[Count];
-    SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-      step[j] = along[j] * tau[i - 1];
-      along[j] = load(z + i * group + j * width);
-    }
-    for (Index k = 0; k < i; ++k) {
-      const double weight = reflector[k];
-      const double next_weight = next[k];
-      SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-        const Doubles value = load(z + k * group + j * width) - weight * step[j];
-        store(z + k * group + j * width, value);
-        along[j] += next_weight * value;
+// Reflector i has i elements. A block of them is applied as two products.
+SOFTSPAN_INLINE Index block_end(Index first, Index order) {
+  return least(first + reflector_block, order);
+}
+
+void relate_reflectors(Rows<double> a, Index order, double* overlaps) {
+  for (Index first = 1; first < order; first += reflector_block) {
+    const Index end = block_end(first, order);
+    const Index depth = (end - 1 + panel<double> - 1) / panel<double> * panel<double>;
+    for (Index i = first; i < end; ++i) {
+      double* row = a.data + i * a.stride;
+      for (Index k = i; k < depth; ++k) row[k] = 0;
+      for (Index j = first; j < i; ++j) {
+        overlaps[i * reflector_block + j - first] = padded_dot(row, a.data + j * a.stride, j);
       }
     }
   }
 }
 
-void reflect(Rows<const double> a, const double* tau, Index order, Index count, double* z) {
-  with_constant<group_vectors>((count + width - 1) / width, [&](auto n) {
-    reflect_group<decltype(n)::value>(a, tau, order, z);
-  });
+void reflect(Rows<const double> a, const double* tau, const double* overlaps, Index order,
+             Index count, double* z) {
+  const Index panels = (count + panel<double> - 1) / panel<double>;
+  alignas(panel_bytes) double steps[reflector_block * group];
+  for (Index first = 1; first < order; first += reflector_block) {
+    const Index size = block_end(first, order) - first;
+    const Index depth = first + size - 1;
+    const double* block = a.data + first * a.stride;
+    multiply_block<double>({block, a.stride, 1}, {z, panel<double>, group}, {steps, group}, size,
+                           depth, panels, false);
+    for (Index lane = 0; lane < panels * panel<double>; lane += width) {
+      for (Index i = 0; i < size; ++i) {
+        Doubles along = load(steps + i * group + lane);
+        for (Index j = 0; j < i; ++j)
+          along += overlaps[(first + i) * reflector_block + j] * load(steps + j * group + lane);
+        store(steps + i * group + lane, -tau[first + i - 1] * along);
+      }
+    }
+    // A few rows of z at a time, so that the block is read once for all the columns.
+    for (Index k = 0; k < depth; k += 64) {
+      multiply_block<double>({block + k, 1, a.stride}, {steps, panel<double>, group},
+                             {z + k * group, group}, least<Index>(64, depth - k), size, panels,
+                             true);
+    }
+  }
 }

@@ -13,6 +13,26 @@ void column_energy(Rows<const float> a, Index rows, Index panels, float* energy)
   }
 }
 
+Rounded to_bytes(const float* vector, Index depth, std::int8_t* bytes) {
+  Floats peak = broadcast(1e-20F);
+  for (Index j = 0; j < depth; j += lanes<float>)
+    peak = greatest(peak, magnitude(load(vector + j)));
+  const float scale = reduce<float>(peak, [](auto a, auto b) { return greatest(a, b); }) / 127;
+  Floats error = {};
+  Vector<std::int32_t> total = {};
+  for (Index j = 0; j < depth; j += lanes<float>) {
+    const auto units =
+        __builtin_convertvector(load(vector + j) * (1 / scale) + 128.5F, Vector<std::int32_t>) -
+        128;
+    const auto narrow = __builtin_convertvector(units, VectorOf<std::int8_t, lanes<float>>::Type);
+    __builtin_memcpy(bytes + j, &narrow, sizeof narrow);
+    const Floats lost = load(vector + j) - __builtin_convertvector(units, Floats) * scale;
+    error += lost * lost;
+    total += units;
+  }
+  return {scale, sum<float>(error), sum<std::int32_t>(total)};
+}
+
 void scaled_column_energy(Rows<const std::int32_t> a, const std::int32_t* offsets,
                           const float* row_scales, const float* col_scales, Index rows,
                           Index panels, float* energy) {
@@ -61,9 +81,9 @@ SOFTSPAN_INLINE Floats exponential(Floats x) {
   series = series * r + 0.5F;
   series = series * r + 1.0F;
   series = series * r + 1.0F;
-  using Bits = Vector<std::uint32_t>;
-  return reinterpret_cast<Floats>(reinterpret_cast<Bits>(series) +
-                                  (reinterpret_cast<Bits>(shifted) << 23));
+  using Words = Vector<std::uint32_t>;
+  return reinterpret_cast<Floats>(reinterpret_cast<Words>(series) +
+                                  (reinterpret_cast<Words>(shifted) << 23));
 }
 
 SOFTSPAN_INLINE Floats kernel_value(KernelFunction kernel, Floats product, Floats norms) {
@@ -97,18 +117,18 @@ void signed_kernel_values(KernelFunction kernel, const float* x_products, const 
 }
 
 // Magnitudes order as their bit patterns do, with infinity and NaN above all the rest.
-template <class T, class Bits>
+template <class T, class Word>
 double widen(const void* in, Index count, double* __restrict out) {
-  constexpr auto all = static_cast<Bits>(~Bits{0});
-  constexpr Bits unsigned_part = sizeof(T) >= 4 ? all >> 1 : all;
-  Bits peak = 0;
+  constexpr auto all = static_cast<Word>(~Word{0});
+  constexpr Word unsigned_part = sizeof(T) >= 4 ? all >> 1 : all;
+  Word peak = 0;
   for (Index i = 0; i < count; ++i) {
-    Bits bits;
+    Word bits;
     T value;
     __builtin_memcpy(&bits, static_cast<const char*>(in) + i * sizeof(T), sizeof(T));
     __builtin_memcpy(&value, &bits, sizeof(T));
     out[i] = value;
-    peak = greatest<Bits>(peak, bits & unsigned_part);
+    peak = greatest<Word>(peak, bits & unsigned_part);
   }
   T value;
   __builtin_memcpy(&value, &peak, sizeof(T));

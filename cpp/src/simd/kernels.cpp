@@ -19,6 +19,7 @@ extern const Kernels SOFTSPAN_ISA;
 const Kernels SOFTSPAN_ISA = {
     {multiply<float>, add_dots<float>},
     {multiply<double>, add_dots<double>},
+    to_bytes,
 #ifdef __AVX512F__
     multiply<std::int32_t>,
 #else
@@ -37,6 +38,7 @@ const Kernels SOFTSPAN_ISA = {
     group,
     bisect,
     eigenvectors,
+    relate_reflectors,
     reflect,
     orthogonalize,
 };

@@ -48,6 +48,15 @@ struct Products {
                    Index depth);
 };
 
+constexpr Index reflector_block = 16;
+
+/// A vector in signed bytes.
+struct Rounded {
+  float scale;  ///< what one unit is worth
+  float error;  ///< squared
+  std::int32_t total;
+};
+
 /// A symmetric tridiagonal matrix of norm about 1.
 struct Tridiagonal {
   const double* diagonal;
@@ -66,6 +75,8 @@ struct Kernels {
   Products<float> single;
   Products<double> twice;
 
+  /// Rounds a vector, a whole number of panels, to signed bytes.
+  Rounded (*to_bytes)(const float* vector, Index depth, std::int8_t* bytes);
   /// `multiply` on groups of four bytes, signed in a and unsigned in b. See has_byte_products().
   void (*multiply_bytes)(Left<std::int32_t> a, Right<std::int32_t> b, Rows<std::int32_t> c,
                          Index rows, Index depth, Index panels, bool add);
@@ -110,8 +121,12 @@ struct Kernels {
   /// is twice that size.
   void (*eigenvectors)(Tridiagonal t, const double* values, Index count, double* z,
                        double* scratch);
-  /// Applies tridiagonalize's reflectors, with their leading ones written out, to z's columns.
-  void (*reflect)(Rows<const double> a, const double* tau, Index order, Index count, double* z);
+  /// Readies the reflectors, whose leading ones must be written out, for reflect: fills `overlaps`
+  /// (order, reflector_block) with their products within each block.
+  void (*relate_reflectors)(Rows<double> a, Index order, double* overlaps);
+  /// Applies the reflectors to z's columns.
+  void (*reflect)(Rows<const double> a, const double* tau, const double* overlaps, Index order,
+                  Index count, double* z);
 
   /// One-sided Jacobi on a panel of matrices at once, held as a(vector, element, matrix): rotates
   /// `count` vectors of `total` elements until their first `length` elements are orthogonal.
