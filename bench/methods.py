@@ -143,6 +143,7 @@ def accuracy(folder: Path, names: list[str], folds: int) -> None:
     for name in names:
         print_row([name, *(percent(METHODS[name], splits) for splits in data.values())])
     print("\nAccuracy on single frames:\n")
+    data["curves"] = [public_data.curves(seed) for seed in range(5)]
     print_header(["method", *data])
     frames = [list(map(public_data.single_frames, splits)) for splits in data.values()]
     for name in names:
