@@ -184,6 +184,39 @@ def test_a_model_from_python_with_raw_frames_and_integer_labels(tmp_path):
     assert "integers" in error_of("enrol", model, larger, "--label", "cat")
 
 
+@pytest.mark.parametrize("dtype", [float, object, bool])
+def test_labels_that_are_numbers_of_other_types(tmp_path, dtype):
+    model = tmp_path / "model"
+    softspan.GMSM().fit([stripes(0), stripes(4)], np.array([0, 1], dtype)).save(model)
+    new = save_frames(tmp_path / "1/5", stripes(2))
+    assert "--label" in error_of("enrol", model, new.parent)
+    assert "to class" in run("enrol", model, new, "--label", 1).stdout
+    run("enrol", model, new, "--label", "3.0")
+    run("forget", model, 0)
+    assert softspan.load(model).labels_.tolist() == [1, 1, 3]
+
+
+def test_a_model_whose_frames_have_a_channel_axis(tmp_path):
+    model, sets = tmp_path / "model", np.stack([stripes(0), stripes(4)])[..., None]
+    fitted = softspan.GMSM().fit(sets, ["a", "b"])
+    fitted.save(model)
+    frames = stripes(4, seed=1)
+    query = save_frames(tmp_path / "query", frames)
+    (answer,) = run_json("predict", model, query)
+    assert answer["score"] == pytest.approx(fitted.classify(frames[..., None]).score)
+    assert "new class c" in run("enrol", model, query, "--label", "c").stdout
+    softspan.GMSM().fit(sets.repeat(4, axis=4), ["a", "b"]).save(model)
+    assert "takes frames of shape (24, 24, 4)" in error_of("predict", model, query)
+
+
+def test_calibration_refuses_training_sets_unless_forgotten(model, photos, tmp_path):
+    held_out = write_classes(tmp_path / "held", range(10, 14))
+    copied = shutil.copytree(photos / "flat/set1", held_out / "flat/copy")
+    assert f"{copied}: the model was trained on" in error_of("calibrate", model, held_out)
+    run("forget", model, "flat")
+    assert "5 of unknown classes" in run("calibrate", model, held_out).stdout
+
+
 def test_evaluate_holds_whole_sets_out(photos, tmp_path):
     folder = shutil.copytree(photos, tmp_path / "photos")
     wrong = save_frames(folder / "flat/mislabelled", stripes(0, seed=5))

@@ -13,6 +13,7 @@ from PIL import Image
 import softspan
 from media_files import noise, save_frames, save_image, save_pages, save_video, stripes, unpack
 from softspan.loading import load_folder, load_set, sizing
+from softspan.loading.images import image_values
 
 GREY = noise(5, 12, 16)
 COLOUR = noise(5, 12, 16, 3)
@@ -102,6 +103,82 @@ def test_exif_orientation(tmp_path, suffix, orientation, turns):
     stored = np.rot90(COLOUR[0], turns)
     path = save_image(tmp_path / f"x.{suffix}", stored, exif=exif, lossless=True)
     assert_array_equal(load_set(path), COLOUR[:1])
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGBA", "CMYK", "I;16", "F"])
+@pytest.mark.parametrize(
+    ("orientation", "stored"), [(5, GREY[0].T), (6, np.rot90(GREY[0])), (8, np.rot90(GREY[0], 3))]
+)
+def test_an_uncompressed_tiff_is_turned(tmp_path, mode, orientation, stored):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    path = save_image(tmp_path / "x.tif", Image.fromarray(stored).convert(mode), exif=exif)
+    assert_array_equal(load_set(path), GREY[:1])
+
+
+def test_the_values_of_an_image_in_memory():
+    image = Image.fromarray(COLOUR[0])
+    palette = image.quantize(16)
+    colours = np.reshape(palette.getpalette(), (-1, 3))
+    assert_array_equal(image_values(palette), colours[np.asarray(palette)])
+    assert_array_equal(image_values(image.convert("CMYK")), COLOUR[0], strict=True)
+    translucent = Image.fromarray(np.dstack([GREY[0], GREY[1]]))
+    assert_allclose(image_values(translucent), GREY[0] * (GREY[1] / 255), atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "opaque"),
+    [("u1", 255), ("u2", 65535), ("i8", 255), ("i4", 65535), ("f4", 255), ("f8", 1)],
+)
+@pytest.mark.parametrize("colours", [COLOUR, GREY[..., None]])
+def test_alpha_in_an_array(tmp_path, colours, dtype, opaque):
+    share = noise(5, 12, 16, 1, seed=1) % 6 / 5
+    alpha = share if opaque == 1 else np.rint(share * opaque)
+    np.save(tmp_path / "x.npy", np.concatenate([colours, alpha], axis=3).astype(dtype))
+    assert_allclose(load_set(tmp_path), (colours * share).squeeze(), atol=0.5)
+
+
+def test_an_array_of_one_image_is_one_frame(tmp_path):
+    (tmp_path / "a").mkdir()
+    for number, frame in enumerate(COLOUR):
+        np.save(tmp_path / f"a/{number}.npy", frame)
+    assert_array_equal(load_folder(tmp_path)[0], [COLOUR])
+    np.save(tmp_path / "a/points.npy", np.ones((40, 25, 3)))
+    with pytest.raises(ValueError, match=r"points\.npy.*ambiguous"):
+        load_folder(tmp_path)
+
+
+@pytest.mark.parametrize("frames", [COLOUR, noise(5, 12, 16, 3, dtype=np.uint16), COLOUR / 255])
+def test_colour_of_any_type_becomes_its_luma(tmp_path, frames):
+    np.save(tmp_path / "x.npy", frames)
+    grey = load_set(tmp_path, shape=(12, 16, 1))
+    assert grey.dtype == frames.dtype
+    rounding = 0.51 if frames.dtype.kind == "u" else 1e-6
+    assert_allclose(grey, frames @ [[0.299], [0.587], [0.114]], atol=rounding)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixel_format"),
+    [("x.mov", "png", "rgba"), ("x.webm", "libvpx-vp9", "yuva420p")],
+)
+def test_transparent_video_is_black(tmp_path, name, codec, pixel_format):
+    rgba = np.full((32, 32, 4), 200, np.uint8)
+    rgba[..., 3] = np.repeat([0, 255], 16)
+    with av.open(str(tmp_path / name), "w") as container:
+        stream = container.add_stream(codec, rate=10, width=32, height=32, pix_fmt=pixel_format)
+        for _ in range(3):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgba, "rgba")))
+        container.mux(stream.encode())
+    expected = np.broadcast_to(np.repeat([0, 200], 16), (3, 32, 32))
+    assert mean_difference(load_set(tmp_path, shape=(32, 32)), expected) < 2
+
+
+@pytest.mark.parametrize("suffix", ["ts", "h264"])
+def test_a_recorded_stream_is_a_set(tmp_path, suffix):
+    frames = stripes(0, 12, side=32)
+    save_video(tmp_path / f"a/x.{suffix}", frames, "libx264", "yuv420p")
+    (loaded,), _ = load_folder(tmp_path, shape=(32, 32))
+    assert mean_difference(loaded, frames) < 6
 
 
 def test_photographs_in_every_orientation(data_dir, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import softspan
 from media_files import noise, save_frames, save_image, save_pages, save_video
 from softspan.loading import load_folder, load_set
 
@@ -76,6 +77,10 @@ def test_labels_are_composed_text(tmp_path):
         (["a/s/0.png", "a/s/t/0.png"], "a/s", "ambiguous"),
         (["a/s/t/0.png"], "a/s", "holds folders"),
         (["a/0.png", "a/with_mask.png"], "a/with_mask.png", "like a mask"),
+        (["a/0.png", "a/0_mask.png", "a/bob_no_mask.png"], "a/bob_no_mask.png", "like a mask"),
+        (["a/0.png", "a/mask.png", "a/1_mask.png"], "a/1_mask.png", "like a mask"),
+        (["a/0.png", "a/0_mask.png", "a/masks/x.png"], "a/masks/x.png", "like a mask"),
+        (["a/0.png", "a/0_depth.png", "a/1_depth.png"], "a/1_depth.png", "like a depth map"),
         (["a/s/0.png", "a/masks/0.png"], "a/masks", "folder of masks"),
         (["a/s/0.png", "a/s_masks/0.png"], "a/s_masks", "folder of masks"),
         (["a/0.png", "masks/a/0.png"], "masks", "folder of masks"),
@@ -134,6 +139,27 @@ def test_a_missing_or_misshapen_mask_names_the_frame(tmp_path):
         load_set(tmp_path, masks=True)
     with raises_naming(tmp_path / "0.png", "proportions"):
         load_set(tmp_path / "0.png", masks=True)
+
+
+@pytest.mark.parametrize(
+    ("colour", "depth"),
+    [
+        ("{}.png", "{}_depth.png"),
+        ("{}_rgb.png", "{}_depth.png"),
+        ("f-{}.color.png", "f-{}.depth.png"),
+        ("RGB_{}.png", "Depth_{}.png"),
+    ],
+)
+def test_depth_maps_and_frames_are_never_mixed(tmp_path, colour, depth):
+    depths = noise(*FRAMES.shape, dtype=np.uint16)
+    save_frames(tmp_path, FRAMES, colour)
+    save_frames(tmp_path, depths, depth)
+    features = softspan.ImageFeatures("depth")
+    assert_array_equal(load_set(tmp_path), FRAMES, strict=True)
+    assert_array_equal(load_set(tmp_path, features), features.extract(depths))
+    (tmp_path / depth.format(3)).unlink()
+    with pytest.raises(ValueError, match=re.escape(colour.format(3))):
+        load_set(tmp_path, features)
 
 
 def test_pictures_of_masks_and_maps_are_frames(tmp_path):

@@ -35,7 +35,7 @@ def enrol(
       softspan enrol model more_photos/          laid out as for fit
       softspan enrol model --label mug mug.mp4   sets of one class
     """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.cli.inputs import labels_by_name, labels_for_model, naming, read_for_model
     from softspan.loading.layout import find_labelled_sets, find_sets, list_folder
 
     model = open_model(model_path, jobs)
@@ -48,7 +48,7 @@ def enrol(
         if label is not None:
             sets = find_sets(path)
             labels = [label] * len(sets)
-        elif path.is_file() or list_folder(path)[0] or as_label(path.name) in map(str, known):
+        elif path.is_file() or list_folder(path)[0] or as_label(path.name) in labels_by_name(model):
             raise ValueError(
                 f"{path}: looks like one class, not a folder of them; add --label NAME"
             )
@@ -106,10 +106,11 @@ def calibrate(
 ) -> None:
     """Fit MODEL's confidences, and its threshold for strangers, to FOLDER.
 
-    FOLDER is laid out as for fit, and holds sets that MODEL was not trained on. Classes that MODEL
-    does not know serve as strangers; if there are none, its own are left out in turn.
+    FOLDER is laid out as for fit. Its sets must be new: any that MODEL was trained on would make it
+    overconfident. Classes that MODEL does not know serve as strangers; if there are none, its own
+    are left out in turn.
     """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.cli.inputs import labels_for_model, naming, read_for_model, refuse_training_sets
     from softspan.loading.layout import find_labelled_sets
 
     model = open_model(model_path, jobs)
@@ -123,6 +124,9 @@ def calibrate(
             _USUAL_RATE, 1 / (max(strangers or len(found), _FEWEST_STRANGERS) + 1)
         )
     sets = [one.frames for one in read_for_model(model, found, masks, step)]
+    # A class that has been forgotten is a stranger again.
+    of_known = (i for i, label in enumerate(labels) if label in known)
+    refuse_training_sets(model, ((found[i].path, sets[i]) for i in of_known))
     with naming([one.path for one in found]):
         model.calibrate(sets, labels, false_accept_rate)
     say(

@@ -1,8 +1,10 @@
 """Reading sets the way that a model needs them, and naming them in errors."""
 
+import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from softspan import ImageFeatures
@@ -14,6 +16,7 @@ from softspan.loading.pixels import Array
 from softspan.loading.reader import LoadedSet, holds_vectors, read_sets
 
 MASKS_NOTE = {"masks": "applied"}
+_FITTED_NOTE = "fitted sets"
 
 
 class TrainingSets(NamedTuple):
@@ -44,6 +47,24 @@ def uses_masks(model: Any) -> bool:
     return bool(MASKS_NOTE.items() <= model.notes_.items())
 
 
+def training_notes(sets: Sequence[Array], masks: bool) -> dict[str, str]:
+    return {_FITTED_NOTE: " ".join(map(_digest, sets))} | (MASKS_NOTE if masks else {})
+
+
+def refuse_training_sets(model: Any, sets: Iterable[tuple[Path, Array]]) -> None:
+    fitted = set(model.notes_.get(_FITTED_NOTE, "").split())
+    for path, frames in sets:
+        if _digest(frames) in fitted:
+            raise ValueError(
+                f"{path}: the model was trained on this set, which would make it overconfident; "
+                "calibrate on new sets"
+            )
+
+
+def _digest(frames: Array) -> str:
+    return hashlib.sha256(frames.data).hexdigest()[:16]
+
+
 def read_for_model(
     model: Any, found: Sequence[SetFiles], masks: bool | None, step: int
 ) -> list[LoadedSet]:
@@ -59,6 +80,11 @@ def read_for_model(
         shape = model.frame_shape_
         if len(shape) < 2:
             raise ValueError(f"{found[0].path}: holds images, but the model takes vectors (.npy)")
+        if shape[2:] not in ((), (1,), (3,)):
+            raise ValueError(
+                f"the model takes frames of shape {shape}, but images are read as grey or RGB; "
+                "pass it arrays in Python"
+            )
     with progress_bars() as progress:
         return read_sets(
             found,
@@ -71,15 +97,24 @@ def read_for_model(
         )
 
 
+def labels_by_name(model: Any) -> dict[str, Any]:
+    """A model trained in Python may hold NFD text, or numbers: "3" and "3.0" both name 3.0."""
+    labels = model.classes_.tolist()
+    whole = {str(int(label)): label for label in labels if not isinstance(label, str)}
+    return whole | {as_label(str(label)): label for label in labels}
+
+
 def labels_for_model(model: Any, names: Sequence[str]) -> list[Any]:
-    """The names as the model spells them: one trained in Python may hold integers, or NFD."""
-    known = {as_label(str(label)): label for label in model.classes_.tolist()}
-    integers = model.classes_.dtype.kind in "iu"
+    """The names as the model spells them."""
+    known = labels_by_name(model)
     labels = []
     for name in map(as_label, names):
-        if integers and not re.fullmatch(r"-?\d+", name):
+        if name in known or isinstance(model.classes_[0], str):
+            labels.append(known.get(name, name))
+        elif whole := re.fullmatch(r"(-?\d+)(?:\.0*)?", name):
+            labels.append(int(whole[1]))
+        else:
             raise ValueError(f"the model's labels are integers, and '{name}' is not one")
-        labels.append(known.get(name, int(name) if integers else name))
     return labels
 
 

@@ -37,7 +37,7 @@ def load_folder(
         of one shape and type: as stored if they are small and alike, else 64 x 64.
     masks : black out each frame's background with its mask, which must then exist.
     step : keep every `step`-th frame of each set.
-    shape : (height, width) or (height, width, 3) for the images, such as a model's `frame_shape_`.
+    shape : (height, width[, 1 or 3]) for the images, such as a model's `frame_shape_`.
     n_jobs : decoding threads; by default one for each processor.
     progress : called with the stage and the share of it that is done.
 

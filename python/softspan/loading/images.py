@@ -13,7 +13,7 @@ from softspan.loading.pixels import Array, over_black
 
 _JPEG = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"}
 # Pillow reads these only with a plug-in. They are listed so that they are never passed over.
-_NEED_PLUGIN = {".heic", ".heif", ".jxl"}
+_NEED_PLUGIN = {".heic", ".heif", ".hif", ".jxl"}
 SUFFIXES = {
     *_JPEG,
     *_NEED_PLUGIN,
@@ -36,7 +36,7 @@ class ImageFile(MediaFile):
             if request.least_side:
                 image.draft(None, (request.least_side, request.least_side))
             for page in islice(_pages(image), 0, None, request.step):
-                yield Frame(_values(page))
+                yield Frame(image_values(page))
 
     def is_sequence(self) -> bool:
         if self.path.suffix.lower() in _JPEG:
@@ -48,7 +48,11 @@ class ImageFile(MediaFile):
     def _open(self) -> Iterator[Image.Image]:
         with blaming(self.path):
             try:
-                with Image.open(self.path, formats=_formats(len(Image.OPEN))) as image:
+                # Given a path, Pillow maps a raw TIFF into memory, and scrambles a turned one.
+                with (
+                    self.path.open("rb") as file,
+                    Image.open(file, formats=_formats(len(Image.OPEN))) as image,
+                ):
                     yield image
             except UnidentifiedImageError:
                 if self.path.suffix.lower() in _NEED_PLUGIN:
@@ -84,7 +88,8 @@ def _orientation(image: Image.Image) -> object:
     return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
 
 
-def _values(image: Image.Image) -> Array:
+def image_values(image: Image.Image) -> Array:
+    """What a file of this image loads as: upright, grey or RGB, and black where transparent."""
     image.load()
     sixteen_bits = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
     if _orientation(image) != 1:
@@ -96,7 +101,7 @@ def _values(image: Image.Image) -> Array:
         return values
     if image.mode in ("I", "F"):
         return np.asarray(image, np.float32)
-    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     if image.has_transparency_data:
-        return over_black(np.asarray(image.convert(mode + "A")))
+        return over_black(image.convert(mode + "A"))
     return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+import softspan
+
 Array = NDArray[Any]
 Size = tuple[int, int]  # (height, width)
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _8_TO_16_BITS = np.uint16(257)
 
 
@@ -25,13 +26,10 @@ def cast(values: Array, dtype: np.dtype[Any]) -> Array:
     return (np.rint(values) if dtype.kind == "u" else values).astype(dtype)
 
 
-def over_black(frame: Array) -> Array:
-    """A frame whose last channel is alpha, on the background that a mask would leave."""
-    colour, alpha = frame[..., :-1], frame[..., -1:]
-    opaque = white(frame.dtype)
-    if alpha.min() < opaque:
-        colour = cast(colour * (alpha / np.float32(opaque)), frame.dtype)
-    return colour[..., 0] if colour.shape[-1] == 1 else colour
+def over_black(image: Image.Image) -> Array:
+    """An LA or RGBA image on the background that a mask would leave."""
+    premultiplied = np.asarray(image.convert(image.mode.replace("A", "a")))
+    return premultiplied[..., 0] if image.mode == "LA" else premultiplied[..., :3]
 
 
 def resized(frame: Array, size: Size) -> Array:
@@ -76,6 +74,14 @@ def has_colour(frames: Array) -> bool:
     return frames.ndim == 4 and any((frame != frame[..., :1]).any() for frame in frames)
 
 
+def _grey(frame: Array) -> Array:
+    if frame.dtype == np.uint8:
+        return np.asarray(Image.fromarray(frame).convert("L"))
+    # Pillow has no deeper colour, so the core takes each pixel as an image.
+    shares = softspan.ImageFeatures("pixels", 1).extract(frame.reshape(-1, 1, 1, 3))
+    return cast(shares.reshape(frame.shape[:2]) * white(frame.dtype), frame.dtype)
+
+
 def common_type(stacks: Iterable[Array]) -> np.dtype[Any]:
     return np.result_type(*{frames.dtype for frames in stacks})
 
@@ -83,7 +89,7 @@ def common_type(stacks: Iterable[Array]) -> np.dtype[Any]:
 def converted(frames: Array, dtype: np.dtype[Any], colour: bool) -> Array:
     """A stack of frames in a type at least as wide, in which white is still white."""
     if frames.ndim == 4 and not colour:
-        frames = cast(frames @ _LUMA, frames.dtype) if has_colour(frames) else frames[..., 0]
+        frames = np.stack([_grey(f) for f in frames]) if has_colour(frames) else frames[..., 0]
     if frames.dtype != dtype:
         frames = np.multiply(frames, dtype.type(white(dtype) / white(frames.dtype)), dtype=dtype)
     if frames.ndim == 3 and colour:

@@ -9,7 +9,7 @@ import numpy as np
 
 from softspan._threads import thread_count
 from softspan.loading import pixels
-from softspan.loading.companions import Source
+from softspan.loading.companions import Source, refuse_depth_among_frames
 from softspan.loading.jobs import Job, Progress, run_jobs
 from softspan.loading.layout import SetFiles, with_companions
 from softspan.loading.media import MediaFile, Request
@@ -87,8 +87,8 @@ def _check_options(features: object, step: object, shape: tuple[int, ...] | None
         raise ValueError(f"step must be a positive integer, not {step!r}")
     if shape and features is not None:
         raise ValueError("give features or shape, not both")
-    if shape and (len(shape) < 2 or tuple(shape[2:]) not in ((), (3,)) or min(shape) < 1):
-        raise ValueError(f"shape must be (height, width) or (height, width, 3), not {shape}")
+    if shape and (len(shape) < 2 or tuple(shape[2:]) not in ((), (1,), (3,)) or min(shape) < 1):
+        raise ValueError(f"shape must be (height, width) or (height, width, 1 or 3), not {shape}")
 
 
 def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
@@ -96,12 +96,14 @@ def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
     for source in sources:
         if masks and source.mask is None:
             raise ValueError(f"{source.file.path}: has no mask")
-    return [
+    chosen = [
         Source(
             source.depth if depth and source.depth else source.file, source.mask if masks else None
         )
         for source in sources
     ]
+    refuse_depth_among_frames([source.file for source in chosen])
+    return chosen
 
 
 def _same_length(first: MediaFile, features: "ImageFeatures | None") -> Callable[[Array], Array]:
@@ -134,9 +136,11 @@ def _times(jobs: list[Job]) -> list[float] | None:
 
 def _make_alike(stacks: list[list[Array]], shape: tuple[int, ...] | None) -> None:
     dtype = pixels.common_type(chain.from_iterable(stacks))
-    colour = len(shape) == 3 if shape else any(map(pixels.has_colour, chain.from_iterable(stacks)))
+    colour = 3 in shape[2:] if shape else any(map(pixels.has_colour, chain.from_iterable(stacks)))
     for parts in stacks:
         parts[:] = [pixels.converted(part, dtype, colour) for part in parts]
+        if shape and 1 in shape[2:]:
+            parts[:] = [part[..., None] for part in parts]
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -3,20 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from PIL import Image
 
 from softspan.loading.media import Frame, Header, MediaFile, Request, blaming
-from softspan.loading.pixels import Array
+from softspan.loading.pixels import Array, over_black
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
 
 SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".ogv", ".3gp"),
-    *(".mpg", ".mpeg", ".mts", ".m2ts", ".y4m"),
+    *(".mpg", ".mpeg", ".m2v", ".vob", ".ts", ".mts", ".m2t", ".m2ts", ".y4m"),
+    *(".3g2", ".asf", ".dv", ".f4v", ".mxf", ".qt", ".mjpg", ".mjpeg", ".h264", ".h265", ".hevc"),
 }
+# WebM keeps alpha beside the picture, where FFmpeg's own decoders do not look.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 class VideoFile(MediaFile):
@@ -37,12 +41,17 @@ class VideoFile(MediaFile):
             layout, least_side = "rgb24", request.least_side
             if first.format.name.startswith("gray1"):  # 10 to 16 bits; scaling would blur holes
                 layout, least_side = "gray16le", None
+            elif first.format.has_palette or any(part.is_alpha for part in first.format.components):
+                layout, least_side = "rgba", None  # scaling would let hidden colours through
             for frame in islice(chain([first], rest), 0, None, request.step):
                 shrink = max(1, min(frame.width, frame.height) // least_side) if least_side else 1
                 width, height = frame.width // shrink, frame.height // shrink
                 small = scaler.reformat(frame, width, height, layout, interpolation="AREA")
                 time = None if frame.time is None else frame.time - (first.time or 0)
-                yield Frame(_upright(small.to_ndarray(), matrix), time)
+                values = small.to_ndarray()
+                if layout == "rgba":
+                    values = over_black(Image.fromarray(values))
+                yield Frame(_upright(values, matrix), time)
 
     def is_sequence(self) -> bool:
         return True
@@ -61,9 +70,16 @@ class VideoFile(MediaFile):
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream):
                 raise ValueError("it has no video track")
-            stream.codec_context.thread_type = "AUTO"
-            stream.codec_context.thread_count = threads
-            frames = container.decode(stream)
+            decoder = stream.codec_context
+            tags = {name.lower(): value for name, value in stream.metadata.items()}
+            if tags.get("alpha_mode") == "1" and decoder.name in _ALPHA_DECODERS:
+                created = av.CodecContext.create(_ALPHA_DECODERS[decoder.name], "r")
+                decoder = cast("av.VideoCodecContext", created)
+            decoder.thread_type = "AUTO"
+            decoder.thread_count = threads
+            frames = (
+                frame for packet in container.demux(stream) for frame in decoder.decode(packet)
+            )
             first = next(frames, None)
             if first is None:
                 raise ValueError("it has no frames")
