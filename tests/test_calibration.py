@@ -99,3 +99,12 @@ def test_too_few_sets_says_how_many_are_needed(world):
         model.calibrate(*world["strangers"])
     with pytest.raises(ValueError, match="between 0 and 1"):
         model.calibrate(*world["held out"], 1)
+
+
+def test_easy_left_out_classes_do_not_excuse_a_look_alike(world):
+    sets, labels = world["held out"]
+    alike = (world["test"][0] + world["strangers"][0][:30]) / 2
+    model = (
+        make("gcmsm").fit(*world["train"]).calibrate([*sets, *alike], [*labels, *[-1] * 30], 0.1)
+    )
+    assert accepted(model, alike) <= 0.1

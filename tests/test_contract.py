@@ -136,9 +136,34 @@ def test_transform_projects_and_keeps_the_form(problem):
     assert_close(piped.similarity(model.transform(queries)), model.similarity(queries))
 
 
-@pytest.mark.parametrize(("features", "m"), [(2, 1), (12, 3), (19, 4), (500, 5)])
+@pytest.mark.parametrize(("features", "m"), [(2, 1), (12, 3), (17, 4), (500, 5)])
 def test_automatic_m_is_a_quarter_of_the_rank(features, m):
     sets, labels, _, _ = split_sets(features=features)
     assert softspan.GMSM().fit(sets, labels).m_ == m
     embedded = sets @ np.random.default_rng(0).standard_normal((features, 600))
     assert softspan.GMSM().fit(embedded, labels).m_ == m
+
+
+@pytest.mark.parametrize("name", ["cmsm", "gcmsm"])
+@pytest.mark.parametrize("rank", [3, 6, 12])
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_two_classes_that_each_span_their_difference_space(name, rank, noise):
+    rng = np.random.default_rng(0)
+    labels = np.arange(26) % 2
+    sets = rng.standard_normal((26, 30, rank)) @ rng.standard_normal((2, rank, 200))[labels]
+    sets += noise * rng.standard_normal(sets.shape)
+    assert make(name).fit(sets[:6], labels[:6]).score(sets[6:], labels[6:]) >= 0.9
+
+
+@pytest.mark.parametrize("frames", [5, 10, 20])
+def test_a_large_common_offset(name, frames):
+    sets, labels, queries, truth = split_sets(frames=frames, queries=5)
+    assert make(name).fit(sets + 20, labels).score(queries + 20, truth) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_class_of_one_long_and_one_short_set_ignores_frame_order(seed):
+    sets, labels, queries, _ = split_sets(sets=2, frames=20, seed=seed)
+    ragged = [s[: 20 if i < 4 else 3] for i, s in enumerate(sets)]
+    one, other = (make("gcmsm", m=5).fit([s[::step] for s in ragged], labels) for step in (1, -1))
+    assert_close(one.similarity(queries), other.similarity(queries))

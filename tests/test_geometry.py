@@ -59,3 +59,8 @@ def test_bad_input(function, problem):
         function(a, b * np.nan)
     with pytest.raises(ValueError, match="m must be at least 1"):
         function(a, b, m=0)
+
+
+def test_narrower_views_of_the_same_memory_are_other_sets(problem):
+    with pytest.raises(ValueError, match="expecting"):
+        pairwise_similarity(problem[0], problem[0][:, :, :5])

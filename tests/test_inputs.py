@@ -139,3 +139,9 @@ def test_labels_come_back_exactly(labels, problem, tmp_path):
     np.testing.assert_array_equal(model.predict(sets), labels, strict=True)
     np.testing.assert_array_equal(model.classes_, np.unique(labels))
     assert model.classify(sets[2]).label == labels[2]
+
+
+def test_a_float64_image_as_wide_as_the_features_is_still_an_image():
+    images = np.random.default_rng(0).random((2, 3, 10, 16))
+    model = softspan.GMSM(features=softspan.ImageFeatures(size=4)).fit(images, [0, 1])
+    assert model.classify(images[0, 0]) == model.classify(images[0, :1])

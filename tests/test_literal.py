@@ -49,6 +49,15 @@ def test_similarity_is_the_literal_algorithms(shape, weighting):
     assert (len(model.eigenvalues_) == 0) == ("filtered" in shape)
 
 
+@pytest.mark.parametrize("offset", [3, 30])
+def test_the_filter_cuts_a_large_common_mean_cleanly(offset):
+    sets, labels, queries, _ = split_sets(60, 2, 10, 40, queries=1)
+    sets, queries = sets + offset, queries[:4] + offset
+    model = GCMSM(m=5).fit(sets, labels)
+    assert len(model.eigenvalues_) == 0
+    assert_close(model.similarity(queries), Literal().fit(sets, labels).similarity(queries), 1e-3)
+
+
 def test_a_reduction_past_the_cache_goes_through_lapack():
     sets, labels, queries, _ = split_sets(56, 3, 12, 600, queries=1)
     model = GCMSM(m=8).fit(sets, labels)

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from operator import index
 from os import PathLike
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
@@ -46,6 +47,8 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """Train. A long fit calls `progress(stage, share done)` about ten times a second."""
         parameters = self.get_params(deep=False)
         del parameters["n_jobs"]
+        if parameters.get("random_state", 0) is None:
+            del parameters["random_state"]
         features = None if self.features is None else options_json(features=self.features)
         sets = Layout(features=features).many(X)
         labels, dtype = core_labels(y)
@@ -64,7 +67,8 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Add sets or classes, as if fitted on all the sets at once. Drops any calibration.
 
-        `classes` is accepted for scikit-learn's sake: new ones may come at any time.
+        The parameters stay those of the first fit. `classes` is accepted for scikit-learn's sake: new
+        ones may come at any time.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, progress)
@@ -85,7 +89,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         sets = self._sets(self._state, X)
         labels, _ = core_labels(y)
         return self._update(
-            lambda model, threads: model.calibrate(sets, labels, false_accept_rate, threads)
+            lambda model, threads: model.calibrate(sets, labels, float(false_accept_rate), threads)
         )
 
     def predict(self, X: SetsLike) -> Array:
@@ -120,7 +124,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """The similarities and indices of each set's nearest training sets, best first."""
         state = self._state
         count = state.options["n_neighbors"] if n_neighbors is None else n_neighbors
-        return state.model.neighbors(self._sets(state, X), count, thread_count(self.n_jobs))
+        return state.model.neighbors(self._sets(state, X), index(count), thread_count(self.n_jobs))
 
     def classify(self, frames: SetsLike) -> Match:
         """The match of one set. Once calibrated, a stranger's label is None."""
@@ -129,13 +133,13 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def top(self, frames: SetsLike, k: int = 5) -> list[Match]:
         """One set's best `k` classes, best first."""
         state = self._state
-        found = state.model.top(state.layout.one(frames), k, thread_count(self.n_jobs))
+        found = state.model.top(state.layout.one(frames), index(k), thread_count(self.n_jobs))
         return [as_match(match, state.labels) for match in found]
 
     def stream(self, window: int = 30) -> Stream:
         """A stream whose `push(frame)` classifies the last `window` frames."""
         state = self._state
-        return Stream(state.model.stream(window), state.labels)
+        return Stream(state.model.stream(index(window)), state.labels)
 
     def save(self, path: str | PathLike[str], training_state: bool = True) -> None:
         """Replace the file whole or not at all. Without the training state it only classifies."""

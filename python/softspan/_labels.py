@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from softspan._sets import Array
+from softspan._sets import Array, refuse_masked
 
 
 def core_label(label: Any) -> int | str:
@@ -32,6 +32,7 @@ def core_labels(labels: Any) -> tuple[list[int | str], str]:
     """The labels, and the name of their dtype."""
     if labels is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    refuse_masked(labels, "y")
     # As objects, a list keeps its mix of kinds and its strings' trailing NULs.
     listed = isinstance(labels, list | tuple)
     array = np.asarray(labels, dtype=object if listed else None)

@@ -1,6 +1,6 @@
 """Whatever users pass as frames and sets, as arrays that the core can view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,9 +18,9 @@ _VIEWABLE = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64
 _CHANNELS = (1, 2, 3, 4)
 
 
-def _refuse_masked(values: Any, name: str) -> None:
+def refuse_masked(values: Any, name: str) -> None:
     if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values: fill them, or drop their frames")
+        raise ValueError(f"{name} has masked values: fill them, or drop them")
 
 
 def as_array(values: Any, name: str) -> Array:
@@ -30,7 +30,7 @@ def as_array(values: Any, name: str) -> Array:
     if issparse(values):
         raise TypeError(f"{name} is sparse, but softspan needs dense data: call .toarray()")
     for part in values if isinstance(values, list | tuple) else [values]:
-        _refuse_masked(part, name)
+        refuse_masked(part, name)
     if hasattr(values, "detach"):  # a torch tensor, which may be tracking gradients
         values = values.detach()
     try:
@@ -78,7 +78,7 @@ class Layout:
             return array.ndim > 1 and array.shape == self.frame_shape and len(array) > 1
         if array.ndim == 2:
             return (
-                array.dtype.kind != "f" or array.shape[1] != _core.feature_sizes(self.features)[1]
+                array.dtype != np.float32 or array.shape[1] != _core.feature_sizes(self.features)[1]
             )
         return array.ndim == 3 and array.shape[2] in _CHANNELS
 
@@ -97,7 +97,9 @@ class Layout:
 
     def many(self, sets: Any) -> Sets:
         """An array (sets, frames, ...) or a list of sets. Each row of a 2-D array is a set."""
-        if getattr(sets, "dtype", None) == np.dtype(object) and sets.ndim == 1:
+        if isinstance(sets, Iterator) or (
+            getattr(sets, "dtype", "") == np.dtype(object) and sets.ndim == 1
+        ):
             sets = list(sets)
         if not isinstance(sets, list | tuple):
             array = as_array(sets, "X")
@@ -126,6 +128,9 @@ def map_sets(function: Callable[[Array], Array], given: Any, layout: Layout) -> 
     sets = layout.many(given)
     results = [function(frames) for frames in sets]
     if isinstance(sets, list):
-        return results if any(np.ndim(frames[0]) > 0 for frames in given) else np.vstack(results)
+        rows = (
+            isinstance(given, list | tuple) and given and all(np.ndim(row[0]) == 0 for row in given)
+        )
+        return np.vstack(results) if rows else results
     lone_frames = as_array(given, "X").ndim < sets.ndim
     return np.vstack(results) if lone_frames else np.stack(results)

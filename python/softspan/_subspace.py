@@ -197,7 +197,7 @@ class DCC(SubspaceClassifier):
     Parameters
     ----------
     m : int or "auto"
-        "auto": a quarter of the median set's rank, up to 10; 1 if that rank is under 16.
+        "auto": a quarter of the median set's rank, up to 10, or 1 where that suits short sets.
     n_components : int
         Dimensions kept before learning.
     n_iterations : int

@@ -6,7 +6,7 @@ namespace softspan {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
-constexpr double cache_bytes = 24 << 20;
+
 constexpr double batch_operator_bytes = 256 << 20;
 constexpr Index screened_sets = 100;  // fewer leave too little to drop
 

@@ -51,6 +51,8 @@ PackedBases::PackedBases(const ArchiveReader& archive, Index sets, Index dimensi
   require_intact(rows_.count() > 0 && rows_.squared_norms().view().maxCoeff() < 2 &&
                      self_similarities_.minCoeff() >= 0,
                  "the gallery is not made of bases");
+  for (Index set = 0; set < sets; ++set)
+    require_intact(rank(set) <= dimensions, "a basis has too many rows");
   find_chunks();
 }
 

@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::array<Index, 4> item_sizes = {1, 2, 4, 8};
 
-std::vector<Index> shape_of(const Frames& frames) {
-  return {frames.shape.begin(), frames.shape.begin() + frames.axes};
-}
-
 Index values_in_frame(const Source& source) {
   const Frames& frames = source.frames;
   require(frames.count > 0, source.name(), " is empty: it has no frames");
@@ -91,14 +87,14 @@ void check_set(const InputSpec& spec, const Source& source) {
   const Index values = values_in_frame(source);
   if (source.extracted || (spec.features && frames.axes > 1)) return;
   if (spec.features) {
-    require(values == spec.length && frames.scalar >= Scalar::float32, source.name(),
+    require(values == spec.length && frames.scalar == Scalar::float32, source.name(),
             " has flat frames of ", values, " values, but the model's features take images, or ",
-            spec.length, " floats that they extracted");
+            spec.length, " float32 values that they extracted");
     return;
   }
   if (values == spec.length && shapes_agree(frames, spec.shape)) return;
-  throw InputError(text(source.name(), " has frames of shape ", describe_shape(shape_of(frames)),
-                        " (", values, " features), but the model is expecting ",
+  throw InputError(text(source.name(), " has frames of shape ", describe_shape(frames), " (",
+                        values, " features), but softspan is expecting ",
                         describe_shape(spec.shape), " (", spec.length, " features)"));
 }
 
@@ -171,7 +167,8 @@ double SetReader::read(Index frame, double* out) {
 
 void SetReader::require_signal() const {
   require(peak_ > 0 || source_.may_be_blank, source_.name(),
-          " is all zeros, so there is nothing to compare");
+          is_image() ? " is blank: its features are all zeros" : " is all zeros",
+          ", so there is nothing to compare");
 }
 
 void SetReader::refuse(Index frame, const std::string& cause) const {

@@ -33,6 +33,26 @@ Matrix at_most_square(Matrix vectors, const Job& job) {
   return Cholesky(std::move(scatter), rank_tolerance).factor();
 }
 
+// Whether projected sets spread over half of the projection, so that they all look alike. The
+// spread of an operator M is (tr M)^2 / |M|^2, which is m for binary weights.
+bool sets_fill(const Subspaces& sets, const Matrix& projection, Weighting weighting) {
+  const Index count = length(sets.factors);
+  const Index samples = std::min<Index>(count, 8);
+  const Weights weights{weighting, sets.m};
+  double spread = 0;
+  for (Index i = 0; i < samples; ++i) {
+    const MatrixOf<float>& factor = sets.factors[i * count / samples]->rows;
+    if (2 * factor.rows() < projection.rows()) continue;
+    const Vector values = principal_axes(row_products(factor.cast<double>(), projection),
+                                         limits::matrix_order, rank_tolerance)
+                              .values;
+    Eigen::ArrayXd squares(values.size());
+    for (Index k = 0; k < values.size(); ++k) squares[k] = std::pow(weights.of(values, k), 2);
+    if (values.size() > 0) spread += std::pow(squares.sum(), 2) / squares.square().sum();
+  }
+  return 2 * spread >= static_cast<double>(samples * projection.rows());
+}
+
 // Where the classes share every direction, weaken the most shared rather than cutting them.
 Matrix filled_projection(const Subspaces& sets, Weighting weighting) {
   const Job& job = sets.training.job;
@@ -70,8 +90,10 @@ Matrix learn_constrained(const Subspaces& sets) {
 
   if (projection.squaredNorm() < rounding_energy) projection.resize(0, sets.dimensions);
 
+  const bool crowded = census.rows > rank || 4 * census.rows >= 3 * sets.data_rank;
   findings.filled =
-      (census.rows > rank && 2 * census.soft < rank) || projection.rows() < 2 * sets.m;
+      (crowded && 2 * census.soft < rank) || projection.rows() < 2 * sets.m ||
+      (automatic && sets_fill(sets, projection, soft ? Weighting::singular : weighting));
   if (findings.filled && automatic) return filled_projection(sets, weighting);
   require(
       projection.rows() > 0, "m=", sets.m, ", tau=", tau,

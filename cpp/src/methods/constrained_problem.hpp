@@ -28,7 +28,7 @@ Solution solve_constrained(const Matrix& rows, Cut cut, const Job& job);
 Matrix orthogonal_rows(const Matrix& rows, double longer, const Job& job);
 
 /// Rows D^T with the same D D^T as solve_constrained's for eigenvalues below `tau`, in time linear
-/// in the rows. Eigenvalues within two millionths of tau count in part.
+/// in the rows. Eigenvalues within a millionth of tau count in part.
 Matrix filter_constrained(const std::vector<const Matrix*>& blocks, double tau, const Job& job);
 /// Whether that is quicker, for so many rows.
 bool filter_pays(Index rows, Index dimensions);

@@ -48,7 +48,9 @@ Embedding kernel_space(const Training& training) {
   // For RBF that is half over the mean squared distance between two frames.
   const double spread = frames.squaredNorm() / static_cast<double>(frames.rows()) *
                         (kernel.kind == Kernel::rbf ? 4 : 1);
-  const double gamma = options.gamma.value_or(spread > 1e-250 ? 1 / spread : 1);
+  require(options.gamma || spread > 1e-280 || frames.isZero(0),
+          "the frames differ by under 1e-140: rescale them");
+  const double gamma = options.gamma.value_or(spread > 0 ? 1 / spread : 1);
   const MatrixOf<float> points = (frames * std::sqrt(gamma)).cast<float>();
 
   Matrix values = Matrix::Zero(points.rows(), points.rows());

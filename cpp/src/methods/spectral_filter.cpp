@@ -1,7 +1,7 @@
 // D D^T = A^T f(K) A for f(sigma) = [sigma < tau] / sigma, and for any z
 //   A^T (K - z)^-1 A = I - (I + T(z))^-1,  T(z) = sum_i a_i a_i^T / (1 - |a_i|^2 - z),
-// which is only features x features. So write f as a sum of poles, by Zolotarev's rational
-// approximation of the sign function in x = (sigma - tau) / (sigma + tau).
+// which is only features x features. So write f as a sum of poles, by a rational approximation of
+// the step in x = (sigma - tau) / (sigma + tau).
 #include <complex>
 #include <mutex>
 
@@ -14,8 +14,8 @@ namespace {
 
 using Complex = std::complex<double>;
 
-constexpr int pole_pairs = 28;
-constexpr double gap = 1e-6;  // the sign is right to 1e-7 for gap <= |x| <= 1
+constexpr int pole_pairs = 26;
+constexpr double gap = 1e-7;
 constexpr double least_slack = 1e-9;
 
 struct Pole {
@@ -23,31 +23,31 @@ struct Pole {
   Complex weight;
 };
 
+// The y at which the sum of atan(y / p) over the nodes is `angle`.
+double height_at(const Eigen::ArrayXd& nodes, double angle) {
+  double power = -10;
+  for (int halvings = 0; halvings < 56; ++halvings) {
+    power += std::ldexp((std::exp(power) / nodes).atan().sum() < angle ? 10 : -10, -halvings);
+  }
+  return std::exp(power);
+}
+
 // f(sigma) = sum Re(weight / (sigma - place)), with weights that sum to 0.
+//
+// The step is 1 / (1 + prod (p + x) / (p - x)), which is exact at each node p. Zolotarev's nodes
+// would spread the error evenly; these crowd toward 1, because frames are largest along the
+// greatest eigenvalues, which must be cut most cleanly. The error is 1e-4 at |x| = 1e-6 and 1e-12
+// from 0.5 on.
 std::vector<Pole> filter_poles(double tau) {
-  // Zolotarev's c_j = gap^2 sc^2(j K' / 2n). For so small a gap sc is sinh on the first half of its
-  // range, and c_j c_(2n - j) = gap^2 gives the rest.
-  std::array<double, 2 * pole_pairs> c{};
-  for (int j = 1; j <= pole_pairs; ++j) {
-    c[j] = std::pow(gap * std::sinh(j * std::log(4 / gap) / (2 * pole_pairs)), 2);
-    c[2 * pole_pairs - j] = gap * gap / c[j];
-  }
-  // sign(x) ~ scale * sum_j residue_j x / (x^2 + c_j), over odd j.
-  std::array<double, 2 * pole_pairs> residues{};
-  double at_ends = 0;  // the error peaks with opposite signs at x = 1 and at the next extreme
-  const double next_extreme = 1 / std::cosh(std::log(4 / gap) / (2 * pole_pairs));
-  for (int j = 1; j < 2 * pole_pairs; j += 2) {
-    residues[j] = 1;
-    for (int k = 1; k < 2 * pole_pairs; ++k) {
-      if (k != j) residues[j] *= k % 2 == 0 ? c[k] - c[j] : 1 / (c[k] - c[j]);
-    }
-    at_ends += residues[j] * (1 / (1 + c[j]) + next_extreme / (next_extreme * next_extreme + c[j]));
-  }
+  const Eigen::ArrayXd nodes =
+      (Eigen::ArrayXd::LinSpaced(2 * pole_pairs, 0, 1).pow(1.7) * std::log(gap)).exp();
   std::vector<Pole> poles = {{0, 0}};
-  for (int j = 1; j < 2 * pole_pairs; j += 2) {
-    const Complex side(1, std::sqrt(c[j]));
-    const Complex place = tau * side / std::conj(side);
-    poles.push_back({place, -residues[j] / at_ends * (place + tau) / std::conj(side) / place});
+  for (int k = 0; k < pole_pairs; ++k) {
+    const double y =
+        height_at(nodes, (k + 0.5) * static_cast<double>(EIGEN_PI));  // poles at x = +-iy
+    const double residues = -1 / (nodes / (nodes.square() + y * y)).sum();
+    const Complex place = tau * Complex(1, y) / Complex(1, -y);
+    poles.push_back({place, residues * (place + tau) / Complex(1, -y) / place});
     poles[0].weight -= poles.back().weight.real();
   }
   return poles;
@@ -128,7 +128,7 @@ Matrix filter_constrained(const std::vector<const Matrix*>& blocks, double tau, 
                  sum -= (poles[i].weight * inverse).real();
                });
 
-  const Eigenpairs axes = leading_eigenpairs(sum, order, 1e-9, job);
+  const Eigenpairs axes = leading_eigenpairs(sum, order, 1e-14, job);
   return axes.values.cwiseSqrt().asDiagonal() * axes.vectors;
 }
 

@@ -5,7 +5,7 @@
 namespace softspan {
 namespace {
 
-constexpr Index telling_rank = 40;  // no rule for m looks further
+constexpr Index telling_rank = 60;  // no rule for m looks further
 
 bool has_kernel(const Options& options) {
   return options.method <= Method::gcmsm &&
@@ -47,16 +47,10 @@ Index crowded_rank(const Records& factors, Index dimensions) {
   return rows >= 2 * rank ? rank : dimensions;
 }
 
-Index choose_m(const Options& options, const Records& factors, Index inputs, Index dimensions) {
-  if (options.m) return *options.m;
-  if (options.method != Method::dcc)
-    return automatic_m(std::min(inputs, crowded_rank(factors, dimensions)));
-  // Unsquared cosines let noise decide unless m is a small part of a set's rank.
-  std::vector<Index> ranks;
-  for (const Record* factor : factors) ranks.push_back(factor->rows.rows());
-  std::sort(ranks.begin(), ranks.end());
-  const Index quarter = ranks[ranks.size() / 2] / 4;
-  return quarter >= 4 ? std::min<Index>(quarter, 10) : 1;
+Index choose_m(const Training& training, Index data_rank) {
+  if (training.options.m) return *training.options.m;
+  return training.options.method == Method::dcc ? canonical_m(training, data_rank)
+                                                : automatic_m(data_rank);
 }
 
 // Empty for the methods that learn none.
@@ -121,9 +115,10 @@ std::shared_ptr<const Matcher> train_subspace_method(const Training& training) {
     }
   }
   const Index dimensions = embedding.outputs();
+  const Index data_rank = crowded_rank(factors, dimensions);
   const Weights weights{weighting_of(options),
-                        choose_m(options, factors, training.spec.length, dimensions)};
-  const Matrix learned = learn_projection({training, factors, dimensions, weights.m});
+                        choose_m(training, std::min(training.spec.length, data_rank))};
+  const Matrix learned = learn_projection({training, factors, dimensions, weights.m, data_rank});
 
   if (has_kernel(options)) {
     for (auto& span : training.cache.spans)

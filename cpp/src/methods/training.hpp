@@ -43,6 +43,7 @@ struct Subspaces {
   const Records& factors;
   Index dimensions;
   Index m;
+  Index data_rank;  ///< of all the sets, where they crowd a small space; else `dimensions`
 };
 
 /// Each returns D^T, (L, dimensions).
@@ -57,7 +58,10 @@ Matrix soft_whitener(const Matrix& rows, double ridge, const Job& job);
 /// Whether the method's records are frames rather than factors.
 bool keeps_frames(const Options& options);
 /// m = "auto" for data of that rank.
-constexpr Index automatic_m(Index rank) { return std::clamp<Index>(rank / 4, 1, 5); }
+constexpr Index automatic_m(Index rank) { return std::clamp<Index>((rank + 2) / 4, 1, 5); }
+
+/// The same for DCC.
+Index canonical_m(const Training& training, Index data_rank);
 
 std::shared_ptr<const Matcher> train_subspace_method(const Training& training);
 std::shared_ptr<const Matcher> read_subspace_method(const ArchiveReader& archive,

@@ -3,12 +3,13 @@
 #include <cmath>
 #include <set>
 
-#include "model/decision.hpp"
+#include "model/batches.hpp"
 
 namespace softspan {
 namespace {
 
 constexpr Index most_folds = 8;
+constexpr double unlimited = std::numeric_limits<double>::lowest();
 
 // A held-out set, or a window of it, as the model sees it.
 struct Outcome {
@@ -25,14 +26,55 @@ Index allowed_above(Index strangers, double rate) {
   return static_cast<Index>(rate * static_cast<double>(strangers + 1) + 1e-9);
 }
 
+// Too few values set no threshold.
 double threshold(std::vector<double> values, double rate) {
   std::sort(values.begin(), values.end(), std::greater<>());
-  return values[std::max<Index>(allowed_above(length(values), rate), 1) - 1];
+  const Index above = std::min(allowed_above(length(values), rate), length(values));
+  return above == 0 ? unlimited : values[above - 1];
+}
+
+// The higher of a rung's thresholds for the two kinds of window.
+double strictest(const std::vector<Outcome>& outcomes, Index rung, double Outcome::* value,
+                 double rate) {
+  std::array<std::vector<double>, 2> values;
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.rung == rung) values[outcome.strided ? 1 : 0].push_back(outcome.*value);
+  }
+  return std::max(threshold(values[0], rate), threshold(values[1], rate));
+}
+
+struct HeldOut {
+  std::vector<Index> truth;  // each set's class, or -1
+  std::vector<Index> known;
+  std::vector<Index> strangers;
+  Index known_labels = 0;
+  Index stranger_labels = 0;
+};
+
+HeldOut sort_out(const ModelData& model, const Sets& sets, const std::vector<Label>& labels) {
+  check_labels(sets, labels, model.labels.data());
+  HeldOut held;
+  std::set<Label> seen;
+  SetReader reader(model.spec, false);
+  RowVector frame(model.spec.length);
+  for (Index set = 0; set < length(sets); ++set) {
+    held.truth.push_back(model.class_of(labels[set]));
+    const bool stranger = held.truth[set] < 0;
+    (stranger ? held.strangers : held.known).push_back(set);
+    if (seen.insert(labels[set]).second) ++(stranger ? held.stranger_labels : held.known_labels);
+    reader.open({sets[set], set});  // windows would miss some bad frames, and misnumber others
+    for (Index i = 0; i < sets[set].count; ++i) reader.read(i, frame.data());
+    reader.require_signal();
+  }
+  require(
+      !held.known.empty(),
+      "calibration needs held-out sets of the model's own classes, but no label is one of them");
+  return held;
 }
 
 // 1, 2, 3, 4, 6, 8, 12, ... and the greatest length that enough strangers reach.
 std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool real) {
-  const double needed = std::ceil((1 - 1e-9) / rate) - 1;
+  const double needed = std::ceil((1 - 1e-9) / rate) - 1;  // the fewest with any allowed above
   require(static_cast<double>(stranger_lengths.size()) >= needed, "a false-accept rate of ", rate,
           " needs at least ", needed, real ? " stranger sets" : " held-out sets",
           ", but there are ", stranger_lengths.size());
@@ -63,7 +105,7 @@ void try_windows(const ModelData& model, const Sets& sets, const std::vector<Ind
       for (const bool strided : {false, true}) {
         windows.push_back({strided ? spread : run, set});
         windows.back().may_be_blank = true;
-        outcomes.push_back({set, rung, strided, std::numeric_limits<double>::lowest(), 0, {}});
+        outcomes.push_back({set, rung, strided, unlimited, 0, {}});
       }
     }
   }
@@ -110,7 +152,7 @@ double fit_sharpness(const std::vector<Outcome>& outcomes, const std::vector<Ind
       Vector scores = outcome.class_scores.array() - outcome.class_scores[truth[outcome.set]];
       softmax(scores, sharpness, probabilities);
       total += probabilities.dot(scores);
-      scores[truth[outcome.set]] = std::numeric_limits<double>::lowest();
+      scores[truth[outcome.set]] = unlimited;
       total -= doubt * scores.maxCoeff();
     }
     return total;
@@ -134,66 +176,45 @@ bool Calibration::accepts(Index frames, double evidence, double margin) const {
 
 Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, double false_accept_rate,
                        const Run& run) const {
-  require(false_accept_rate > 0 && false_accept_rate < 1,
-          "false_accept_rate must be between 0 and 1, not ", false_accept_rate);
-  check_labels(sets, labels, data_->labels.data());
-  std::vector<Index> truth;
-  std::vector<Index> known;
-  std::vector<Index> strangers;
-  std::set<Label> stranger_labels;
-  SetReader reader(data_->spec, false);
-  RowVector frame(data_->spec.length);
-  for (Index set = 0; set < length(sets); ++set) {
-    truth.push_back(data_->class_of(labels[set]));
-    (truth[set] < 0 ? strangers : known).push_back(set);
-    if (truth[set] < 0) stranger_labels.insert(labels[set]);
-    reader.open({sets[set], set});  // windows would miss some bad frames, and misnumber others
-    for (Index i = 0; i < sets[set].count; ++i) reader.read(i, frame.data());
-    reader.require_signal();
-  }
-  require(
-      !known.empty(),
-      "calibration needs held-out sets of the model's own classes, but no label is one of them");
-
-  const bool can_leave_out = data_->classes.count() >= 3;
-  require(can_leave_out || !strangers.empty(),
+  const double rate = false_accept_rate;
+  require(rate > 0 && rate < 1, "false_accept_rate must be between 0 and 1, not ", rate);
+  const ModelData& model = *data_;
+  const HeldOut held = sort_out(model, sets, labels);
+  const bool can_leave_out = model.classes.count() >= 3;
+  require(can_leave_out || !held.strangers.empty(),
           "calibrating without strangers needs a model of at least 3 classes: add sets under a "
           "label that the model does not know");
-
   std::vector<Index> stranger_lengths;
-  for (const Index set : strangers.empty() ? known : strangers)
+  for (const Index set : held.strangers.empty() ? held.known : held.strangers)
     stranger_lengths.push_back(sets[set].count);
-  Calibration calibration;
-  calibration.false_accept_rate = false_accept_rate;
-  calibration.lengths = ladder(stranger_lengths, false_accept_rate, !strangers.empty());
-  const Index rungs = length(calibration.lengths);
+  const std::vector<Index> lengths = ladder(stranger_lengths, rate, !held.strangers.empty());
 
   Call call(run);
-  std::vector<Outcome> outcomes;
-  try_windows(*data_, sets, known, calibration.lengths, call.job(), outcomes);
-  calibration.sharpness = fit_sharpness(outcomes, truth, length(known));
-  outcomes.clear();
-  // Sets of one stranger are much alike, so a few strangers are joined by the left-out classes.
-  const bool few = allowed_above(length(stranger_labels), false_accept_rate) == 0;
-  if (strangers.empty() || (few && can_leave_out && data_->state)) {
-    outcomes = leave_classes_out(*data_, sets, truth, calibration.lengths, call.job());
+  std::vector<Outcome> known;
+  std::vector<Outcome> strangers;
+  std::vector<Outcome> left_out;
+  try_windows(model, sets, held.known, lengths, call.job(), known);
+  try_windows(model, sets, held.strangers, lengths, call.job(), strangers);
+  // Sets of one stranger are much alike, so a handful of strangers is not trusted alone.
+  const bool handful =
+      allowed_above(held.stranger_labels, rate) == 0 && held.stranger_labels < held.known_labels;
+  if (held.strangers.empty() || (handful && can_leave_out && model.state)) {
+    left_out = leave_classes_out(model, sets, held.truth, lengths, call.job());
   }
-  try_windows(*data_, sets, strangers, calibration.lengths, call.job(), outcomes);
 
   const auto limit = [&](Index rung, double Outcome::* value) {
-    std::array<std::vector<double>, 2> values;
-    for (const Outcome& outcome : outcomes) {
-      if (outcome.rung == rung) values[outcome.strided ? 1 : 0].push_back(outcome.*value);
-    }
-    return std::max(threshold(values[0], false_accept_rate),
-                    threshold(values[1], false_accept_rate));
+    return std::max(strictest(strangers, rung, value, rate),
+                    strictest(left_out, rung, value, rate));
   };
-  calibration.thresholds.resize(rungs);
-  for (Index rung = 0; rung < rungs; ++rung)
+  Calibration calibration{rate, lengths, Vector(length(lengths)), unlimited,
+                          fit_sharpness(known, held.truth, length(held.known))};
+  for (Index rung = 0; rung < length(lengths); ++rung)
     calibration.thresholds[rung] = limit(rung, &Outcome::evidence);
-  calibration.long_margin = limit(rungs - 1, &Outcome::margin);
+  // A mean over frames does not rise with their number.
+  if (!model.matcher->pools_frames())
+    calibration.long_margin = limit(length(lengths) - 1, &Outcome::margin);
 
-  auto calibrated = std::make_shared<ModelData>(*data_);
+  auto calibrated = std::make_shared<ModelData>(model);
   calibrated->calibration = std::move(calibration);
   return Model(std::move(calibrated));
 }

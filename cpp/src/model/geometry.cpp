@@ -50,7 +50,8 @@ bool same_views(const Sets& first, const Sets& second) {
   return std::equal(first.begin(), first.end(), second.begin(), second.end(),
                     [](const Frames& a, const Frames& b) {
                       return a.data == b.data && a.scalar == b.scalar && a.count == b.count &&
-                             a.frame_stride == b.frame_stride && a.strides == b.strides;
+                             a.frame_stride == b.frame_stride && a.axes == b.axes &&
+                             a.shape == b.shape && a.strides == b.strides;
                     });
 }
 

@@ -1,7 +1,7 @@
 // The calls that only read a model.
 #include "matcher/frame_matcher.hpp"
 #include "matcher/subspace_matcher.hpp"
-#include "model/decision.hpp"
+#include "model/batches.hpp"
 
 namespace softspan {
 namespace {

@@ -1,5 +1,6 @@
 #include "support/check.hpp"
 
+#include <algorithm>
 #include <locale>
 #include <sstream>
 
@@ -16,6 +17,11 @@ std::string describe_shape(const std::vector<Index>& shape) {
   std::string joined;
   for (const Index side : shape) joined += text(joined.empty() ? "" : "x", side);
   return joined;
+}
+
+std::vector<Index> shape_of(const Frames& frames) {
+  return {frames.shape.begin(),
+          frames.shape.begin() + std::clamp(frames.axes, 0, Frames::max_axes)};
 }
 
 void require_memory(double bytes, const char* what, const char* advice) {

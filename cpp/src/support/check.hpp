@@ -5,13 +5,15 @@
 #include <string>
 #include <type_traits>
 
-#include "softspan/common.hpp"
+#include "softspan/frames.hpp"
 
 namespace softspan {
 
 /// Text for a message, the same under every locale.
 std::string describe(double value);
 std::string describe_shape(const std::vector<Index>& shape);
+std::vector<Index> shape_of(const Frames& frames);
+inline std::string describe_shape(const Frames& frames) { return describe_shape(shape_of(frames)); }
 
 template <class... Parts>
 std::string text(const Parts&... parts) {

@@ -10,6 +10,9 @@
 
 namespace softspan {
 
+/// What a last-level cache is taken to hold.
+constexpr double cache_bytes = 24 << 20;
+
 class Call;
 
 /// The threads that a piece of work may use. Default: one, and no progress reports.
