@@ -1,17 +1,8 @@
 #include "features/image.hpp"
 
+#include "support/check.hpp"
+
 namespace softspan {
-namespace {
-
-std::string shape_text(const Frames& frames) {
-  std::string text = "(";
-  for (int axis = 0; axis < frames.axes && axis < Frames::max_axes; ++axis) {
-    text += (axis == 0 ? "" : ", ") + std::to_string(frames.shape[axis]);
-  }
-  return text + ")";
-}
-
-}  // namespace
 
 Image Image::first_of(const Frames& frames) {
   const Index height = frames.shape[0];
@@ -20,13 +11,13 @@ Image Image::first_of(const Frames& frames) {
   if (frames.axes < 2 || frames.axes > 3 || channels < 1 || channels > 4) {
     throw InputError(
         "an image has the shape (height, width) or (height, width, 1 to 4 channels), not " +
-        shape_text(frames));
+        describe_shape(frames));
   }
   if (frames.count < 1 || height < 1 || width < 1 || frames.data == nullptr) {
-    throw InputError("the image of shape " + shape_text(frames) + " is empty");
+    throw InputError("the image of shape " + describe_shape(frames) + " is empty");
   }
   if (height > limits::image_pixels / width) {
-    throw InputError("the image of shape " + shape_text(frames) + " is past the limit of " +
+    throw InputError("the image of shape " + describe_shape(frames) + " is past the limit of " +
                      std::to_string(limits::image_pixels) + " pixels");
   }
   return {static_cast<const char*>(frames.data),
