@@ -51,7 +51,7 @@ def rgbd_size() -> Split:
 
 
 def shifted_eth80() -> Split:
-    """2,000 sets: each training object at 50 shifts with noise, a class for each category and shift."""
+    """2,000 sets: each training object at 50 shifts with noise; a shifted category is a class."""
     split, rng = eth80(), np.random.default_rng(0)
     images = np.reshape(split.train, (40, 41, 32, 32))
     shifted = [np.roll(images, (i // 7 - 3, i % 7 - 3), (2, 3)) for i in range(50)]

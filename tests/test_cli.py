@@ -209,14 +209,6 @@ def test_a_model_whose_frames_have_a_channel_axis(tmp_path):
     assert "takes frames of shape (24, 24, 4)" in error_of("predict", model, query)
 
 
-def test_calibration_refuses_training_sets_unless_forgotten(model, photos, tmp_path):
-    held_out = write_classes(tmp_path / "held", range(10, 14))
-    copied = shutil.copytree(photos / "flat/set1", held_out / "flat/copy")
-    assert f"{copied}: the model was trained on" in error_of("calibrate", model, held_out)
-    run("forget", model, "flat")
-    assert "5 of unknown classes" in run("calibrate", model, held_out).stdout
-
-
 def test_evaluate_holds_whole_sets_out(photos, tmp_path):
     folder = shutil.copytree(photos, tmp_path / "photos")
     wrong = save_frames(folder / "flat/mislabelled", stripes(0, seed=5))

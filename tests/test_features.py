@@ -289,7 +289,7 @@ def test_one_bad_pixel_is_refused(kind, value, place):
 @pytest.mark.parametrize(
     ("kind", "image", "cause"),
     [
-        ("pixels", np.ones((3, 20, 20)), r"1 to 4 channels\), not \(3, 20, 20\)"),
+        ("pixels", np.ones((3, 20, 20)), r"1 to 4 channels\), not 3x20x20"),
         ("gradients", np.ones((0, 20)), "empty"),
         ("pixels", np.broadcast_to(np.uint8(1), (2**14 + 1, 2**14)), "limit of 268435456 pixels"),
         ("pixels", np.full((4, 4), 1e60), "range of float32"),

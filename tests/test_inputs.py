@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import softspan
 from support import assert_close, make, split_sets
@@ -145,3 +146,12 @@ def test_a_float64_image_as_wide_as_the_features_is_still_an_image():
     images = np.random.default_rng(0).random((2, 3, 10, 16))
     model = softspan.GMSM(features=softspan.ImageFeatures(size=4)).fit(images, [0, 1])
     assert model.classify(images[0, 0]) == model.classify(images[0, :1])
+
+
+@pytest.mark.parametrize("features", [None, softspan.ImageFeatures(size=4)])
+@pytest.mark.parametrize("mode", ["P", "CMYK"])
+def test_pillow_images_are_read_by_their_colours(mode, features):
+    sets = np.random.default_rng(0).integers(0, 255, (2, 3, 8, 8, 3), np.uint8)
+    model = softspan.GMSM(features=features).fit(sets, [0, 1])
+    images = [Image.fromarray(frame).convert(mode) for frame in sets[0]]
+    assert model.classify(images) == model.classify(np.array([i.convert("RGB") for i in images]))

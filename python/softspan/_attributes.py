@@ -65,7 +65,7 @@ class FittedAttributes:
 
     @property
     def eigenvalues_(self) -> Array:
-        """CMSM, gCMSM: between-class eigenvalues, ascending. Empty if there were too many to find."""
+        """CMSM, gCMSM: between-class eigenvalues, ascending. Empty with very many classes."""
         return self._state.summary.between_class.eigenvalues
 
     @property

@@ -67,7 +67,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Add sets or classes, as if fitted on all the sets at once. Drops any calibration.
 
-        The parameters stay those of the first fit. `classes` is accepted for scikit-learn's sake: new
+        The parameters stay those of the first fit. `classes` is only for scikit-learn: new
         ones may come at any time.
         """
         if not self.__sklearn_is_fitted__():
@@ -147,7 +147,8 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, as scikit-learn requires."""
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _sets(self, state: Fitted, X: SetsLike) -> Sets:
         sets = state.layout.many(X)

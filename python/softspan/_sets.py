@@ -29,8 +29,13 @@ def as_array(values: Any, name: str) -> Array:
         return values
     if issparse(values):
         raise TypeError(f"{name} is sparse, but softspan needs dense data: call .toarray()")
-    for part in values if isinstance(values, list | tuple) else [values]:
-        refuse_masked(part, name)
+    refuse_masked(values, name)
+    if isinstance(values, list | tuple) and values and not np.isscalar(values[0]):
+        values = [as_array(part, name) for part in values]
+    if hasattr(values, "getbands"):  # a Pillow image, whose values may be palette indices or inks
+        from softspan.loading.images import image_values
+
+        values = image_values(values)
     if hasattr(values, "detach"):  # a torch tensor, which may be tracking gradients
         values = values.detach()
     try:

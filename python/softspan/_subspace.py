@@ -11,7 +11,7 @@ from softspan._sets import Sets, SetsLike, map_sets
 Auto = Literal["auto"]
 
 
-class SubspaceClassifier(TransformerMixin, SetClassifier, auto_wrap_output_keys=None):
+class SubspaceClassifier(TransformerMixin, SetClassifier):
     def transform(self, X: SetsLike) -> Sets:
         """The frames in the space that they are matched in, X D, in the form that they came in."""
         state = self._state

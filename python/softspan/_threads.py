@@ -12,7 +12,7 @@ import softspan._core  # noqa: F401  loads SciPy's BLAS, which the controller mu
 
 
 class _BlasLimit:
-    """BLAS's limit is process-wide, so the first caller in lowers it and the last out restores it."""
+    """BLAS's limit is process-wide, so the first caller lowers it and the last restores it."""
 
     def __init__(self) -> None:
         self.libraries = ThreadpoolController().select(user_api="blas").lib_controllers

@@ -73,8 +73,8 @@ class SOFTSPAN_API Model {
   /// The model that training without that class would give. It is not calibrated.
   [[nodiscard]] Model forget(const Label& label, const Run& run = {}) const;
   /// This model with a threshold for strangers and with class probabilities, both fitted to
-  /// held-out sets. A label that the model does not know marks a stranger; if there is none, classes
-  /// are left out of the model in turn to act as strangers.
+  /// held-out sets. A label that the model does not know marks a stranger; if there is none,
+  /// classes are left out of the model in turn to act as strangers.
   [[nodiscard]] Model calibrate(const Sets& sets, const std::vector<Label>& labels,
                                 double false_accept_rate = 0.01, const Run& run = {}) const;
 

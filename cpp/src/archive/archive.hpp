@@ -27,7 +27,7 @@ class ArchiveWriter {
 
   /// `fill` writes straight into the archive, during finish().
   template <class T, class Fill>
-  void add(const std::string& name, Index rows, Index cols, Fill fill) {
+  void add(const std::string& name, Index rows, Index cols, const Fill& fill) {
     tensors_.push_back({name, dtype_name<T>, sizeof(T), rows, cols, [=](char* bytes) {
                           fill(Eigen::Map<MatrixOf<T>>(reinterpret_cast<T*>(bytes), rows, cols));
                         }});

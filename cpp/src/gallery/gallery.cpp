@@ -8,7 +8,8 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 
 constexpr double batch_operator_bytes = 256 << 20;
-constexpr Index screened_sets = 100;  // fewer leave too little to drop
+constexpr double tiny_operator = operator_size(16);  // always the quickest route
+constexpr Index screened_sets = 100;                 // fewer leave too little to drop
 
 // The time to read that much, in multiplications.
 double reading(double bytes) { return bytes * (bytes < cache_bytes ? 1.5 : 3); }
@@ -26,7 +27,7 @@ Gallery::Gallery(PackedBases bases, Measure measure, const Job& job)
   if (sets >= screened_sets && dimensions >= 32) screen_.emplace(bases_, job);
   // Stored operators keep a large gallery within 2.5 times its bases.
   const bool small = 4 * size * static_cast<double>(sets) < cache_bytes;
-  if (size > (small ? rank / 3 : 1.2) * basis_size) return;
+  if (size > (small ? std::max(rank / 3 * basis_size, tiny_operator) : 1.2 * basis_size)) return;
   operators_.resize(sets, operator_size(dimensions));
   job.for_ranges(sets, 4, (rank + 30) * size, [&](Index first, Index count, int) {
     CompareScratch scratch;
@@ -68,6 +69,8 @@ double Gallery::cost(Route route, Index count, double rank, Index keep) const {
 }
 
 Route Gallery::route(Index count, double rank, Index keep) const {
+  if (operators_.rows() > 0 && static_cast<double>(operators_.cols()) <= tiny_operator)
+    return Route::operators;
   return std::min({Route::bases, Route::operators, Route::screen}, [&](Route a, Route b) {
     return cost(a, count, rank, keep) < cost(b, count, rank, keep);
   });

@@ -57,6 +57,7 @@ bool sets_fill(const Subspaces& sets, const Matrix& projection, Weighting weight
 Matrix filled_projection(const Subspaces& sets, Weighting weighting) {
   const Job& job = sets.training.job;
   std::vector<Matrix> classes;
+  classes.reserve(sets.training.classes.count());
   for (Index c = 0; c < sets.training.classes.count(); ++c) {
     classes.push_back(class_bases(sets, c, weighting, job));
   }

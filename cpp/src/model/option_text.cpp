@@ -53,12 +53,13 @@ template <class T>
 constexpr bool is_optional<std::optional<T>> = true;
 
 template <class T>
-Json to_json(T value) {
+Json to_json(const T& value) {
   if constexpr (is_optional<T>) {
     return value ? to_json(*value) : Json();
   } else if constexpr (has_fields<T>) {
     Json object;
-    visit_fields(value,
+    T fields = value;
+    visit_fields(fields,
                  [&](const char* name, const auto& field) { object[name] = to_json(field); });
     return object;
   } else if constexpr (std::is_enum_v<T>) {

@@ -110,7 +110,7 @@ def calibrate(
     overconfident. Classes that MODEL does not know serve as strangers; if there are none, its own
     are left out in turn.
     """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model, refuse_training_sets
+    from softspan.cli.inputs import labels_for_model, naming, read_for_model
     from softspan.loading.layout import find_labelled_sets
 
     model = open_model(model_path, jobs)
@@ -124,9 +124,6 @@ def calibrate(
             _USUAL_RATE, 1 / (max(strangers or len(found), _FEWEST_STRANGERS) + 1)
         )
     sets = [one.frames for one in read_for_model(model, found, masks, step)]
-    # A class that has been forgotten is a stranger again.
-    of_known = (i for i, label in enumerate(labels) if label in known)
-    refuse_training_sets(model, ((found[i].path, sets[i]) for i in of_known))
     with naming([one.path for one in found]):
         model.calibrate(sets, labels, false_accept_rate)
     say(

@@ -39,7 +39,7 @@ def fit(
       FOLDER/cup/blue.mp4    so is a video, multi-page image or .npy file
       FOLDER/pear/*.jpg      and so are a class's loose images
     """
-    from softspan.cli.inputs import mention_unused_masks, naming, read_for_training, training_notes
+    from softspan.cli.inputs import MASKS_NOTE, mention_unused_masks, naming, read_for_training
     from softspan.loading.layout import find_labelled_sets
 
     check_writable(output)
@@ -48,6 +48,6 @@ def fit(
     data = read_for_training(found, kind, size, masks, step, jobs)
     model.set_params(features=data.features)
     with naming([one.path for one in found]), progress_bars() as progress:
-        model.fit(data.sets, labels, progress=progress, notes=training_notes(data.sets, masks))
+        model.fit(data.sets, labels, progress=progress, notes=MASKS_NOTE if masks else None)
     save_model(model, output)
     mention_unused_masks(found, masks)

@@ -1,10 +1,8 @@
 """Reading sets the way that a model needs them, and naming them in errors."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from softspan import ImageFeatures
@@ -16,7 +14,6 @@ from softspan.loading.pixels import Array
 from softspan.loading.reader import LoadedSet, holds_vectors, read_sets
 
 MASKS_NOTE = {"masks": "applied"}
-_FITTED_NOTE = "fitted sets"
 
 
 class TrainingSets(NamedTuple):
@@ -45,24 +42,6 @@ def mention_unused_masks(found: Sequence[SetFiles], masks: bool) -> None:
 
 def uses_masks(model: Any) -> bool:
     return bool(MASKS_NOTE.items() <= model.notes_.items())
-
-
-def training_notes(sets: Sequence[Array], masks: bool) -> dict[str, str]:
-    return {_FITTED_NOTE: " ".join(map(_digest, sets))} | (MASKS_NOTE if masks else {})
-
-
-def refuse_training_sets(model: Any, sets: Iterable[tuple[Path, Array]]) -> None:
-    fitted = set(model.notes_.get(_FITTED_NOTE, "").split())
-    for path, frames in sets:
-        if _digest(frames) in fitted:
-            raise ValueError(
-                f"{path}: the model was trained on this set, which would make it overconfident; "
-                "calibrate on new sets"
-            )
-
-
-def _digest(frames: Array) -> str:
-    return hashlib.sha256(frames.data).hexdigest()[:16]
 
 
 def read_for_model(
