@@ -22,6 +22,20 @@ TEST_CASE("packed products are right at every tile's edge") {
   }
 }
 
+TEST_CASE("columns of zeros are skipped without changing a product") {
+  for (const Index rows : {1, 41, 110}) {
+    MatrixOf<float> a = MatrixOf<float>::Random(rows, 1303);
+    for (Index i = 0; i < rows; ++i) {
+      for (Index k = 0; k < a.cols(); ++k) a(i, k) *= (k + i / 5) % 9 < 3 && k / 100 != 2 ? 1 : 0;
+    }
+    const MatrixOf<float> b = MatrixOf<float>::Random(100, 1303);
+    Block<float> found;
+    multiply(Block<float>(a), Packed(b), found);
+    CHECK(found.view().cast<double>().isApprox(row_products(a.cast<double>(), b.cast<double>()),
+                                               1e-6));
+  }
+}
+
 TEST_CASE("eigenpairs have small residuals, whether or not eigenvalues repeat") {
   for (const Index order : {1, 2, 7, 8, 9, 33, 70, 150}) {
     const Matrix axes = svd(Matrix::Random(order, order)).right;

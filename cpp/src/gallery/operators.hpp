@@ -16,10 +16,8 @@ inline void write_operator(const Block<float>& basis, Block<float>& scratch, flo
   for (Index first = 0; first < basis.cols(); first += strip) {
     const Index width = std::min(strip, basis.cols() - first);
     scatter_strip(basis, 0, basis.rows(), first, width, scratch.out(), false);
-    for (Index i = 0; i < width; ++i) {
-      out = std::copy_n(scratch.row(i), first + i + 1, out);
-      out[-1] *= 0.70710678F;
-    }
+    for (Index i = 0; i < width; ++i) scratch.row(i)[first + i] *= 0.70710678F;
+    for (Index i = 0; i < width; ++i) out = std::copy_n(scratch.row(i), first + i + 1, out);
   }
 }
 

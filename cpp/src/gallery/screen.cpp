@@ -186,7 +186,7 @@ class Search {
     const Query& query = queries_[q];
     double* energy = scores(q);
     const Index rows = query.rows.floats->rows();
-    for (Index taken = std::min(step, rows);; taken = std::min(taken + step, rows)) {
+    for (Index taken = std::min(step, rows), upto = taken;; taken = upto) {
       bool any = false;
       for (Index set = chunk.first; set < chunk.end; ++set) {
         if (energy[set] == dropped) continue;
@@ -194,7 +194,11 @@ class Search {
         any = any || energy[set] != dropped;
       }
       if (!any || taken == rows) return;
-      const std::array<Index, 2> next = {taken, std::min(taken + step, rows)};
+      // Stopping to look is no use while the remaining rows alone could reach the threshold.
+      do {
+        upto = std::min(upto + step, rows);
+      } while (upto < rows && bound(query, upto, chunk.first, 0) >= query.threshold);
+      const std::array<Index, 2> next = {taken, upto};
       for (Index first = chunk.first; first < chunk.end; ++first) {
         if (energy[first] == dropped) continue;
         // A run goes on across gaps too short to be worth a separate product.

@@ -3,9 +3,8 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <memory>
-#include <new>
 
+#include "linalg/memory.hpp"
 #include "simd/kernels.hpp"
 #include "softspan/common.hpp"
 
@@ -43,7 +42,7 @@ class Block {
     if (rows * stride > capacity_ || !data_) {
       // With room for that extra panel in any case, no smaller shape needs more.
       const Index capacity = rows * (padded + simd::panel<T>);
-      data_.reset(new (alignment) T[capacity]);
+      data_.reset(static_cast<T*>(allocate_aligned(capacity * sizeof(T))));
       capacity_ = capacity;
     }
     rows_ = rows;
@@ -84,12 +83,7 @@ class Block {
   simd::Rows<T> out(Index first = 0) { return {row(first), stride_}; }
 
  private:
-  static constexpr std::align_val_t alignment{simd::panel_bytes};
-  struct Release {
-    void operator()(T* data) const { ::operator delete[](data, alignment); }
-  };
-
-  std::unique_ptr<T[], Release> data_;
+  std::unique_ptr<T, Free> data_;
   Index capacity_ = 0;
   Index rows_ = 0;
   Index cols_ = 0;

@@ -23,8 +23,8 @@ void multiply(const Block<T>& a, const Operand& b, Index cols, Block<T>& out, co
   const Index step = (b.panels() + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
   // With few rows the time goes on reading b.
   const Index work = std::max<Index>(a.rows(), 8) * a.cols() * simd::panel<float>;
-  job.for_ranges(b.panels(), std::min<Index>(step, 96), static_cast<double>(work),
-                 [&](Index first, Index panels, int) {
+  job.for_ranges(b.panels(), std::min<Index>(step, a.rows() > 500 ? 12 : 96),
+                 static_cast<double>(work), [&](Index first, Index panels, int) {
                    products<T>().multiply(a.left(), b.right(first),
                                           {out.row(0) + first * simd::panel<T>, out.stride()},
                                           a.rows(), a.cols(), panels, false);

@@ -1,6 +1,7 @@
 #include "methods/constrained_problem.hpp"
 
 #include "linalg/low_rank_update.hpp"
+#include "linalg/products.hpp"
 #include "linalg/symmetric_eigen.hpp"
 #include "subspace/basis.hpp"
 #include "support/check.hpp"
@@ -15,15 +16,15 @@ constexpr double unit_cluster = 1e-6;
 struct Decomposition {
   Vector values;
   Vector squared_norms;
-  Matrix combinations;  // a row for each eigenvalue: its vector, or its coefficients on `basis`
-  const Matrix* basis = nullptr;
-
-  [[nodiscard]] Matrix vectors(const std::vector<Index>& chosen, const Job& job) const {
-    Matrix rows(length(chosen), combinations.cols());
-    for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = combinations.row(chosen[i]);
-    return basis != nullptr ? product(rows, *basis, job) : rows;
-  }
+  std::function<Matrix(const std::vector<Index>&)> vectors;
 };
+
+Decomposition listed(Vector values, Vector squared_norms, Matrix vectors) {
+  return {std::move(values), std::move(squared_norms),
+          [all = std::move(vectors)](const std::vector<Index>& chosen) {
+            return Matrix(all(chosen, Eigen::all));
+          }};
+}
 
 Vector non_null(const Eigen::Ref<const Vector>& values) {
   return values.head((values.array() > null_eigenvalue).count());
@@ -33,24 +34,46 @@ Vector non_null(const Eigen::Ref<const Vector>& values) {
 Decomposition decompose_binary(const Matrix& rows, const Job& job) {
   Eigenpairs axes = principal_axes(rows, rows.rows(), 1e-13, job);
   const Vector values = non_null(axes.values);
-  return {values, Vector::Ones(values.size()), std::move(axes.vectors)};
+  return listed(values, Vector::Ones(values.size()), std::move(axes.vectors));
 }
 
 Decomposition decompose_dense(const Matrix& rows, const Vector& slack, const Job& job) {
+  struct Parts {
+    std::vector<Index> columns;  // those not zero throughout, as a masked background is
+    Block<double> rows;
+    Block<double> eigenvectors;
+  };
+  const auto parts = std::make_shared<Parts>();
+  RowVector peaks = RowVector::Zero(rows.cols());
+  for (const auto row : rows.rowwise()) peaks = peaks.cwiseMax(row.cwiseAbs());
+  for (Index j = 0; j < rows.cols(); ++j) {
+    if (peaks[j] > 0) parts->columns.push_back(j);
+  }
+  parts->rows = Block<double>(rows(Eigen::all, parts->columns));
+
   SymmetricEigen solver;
-  auto matrix = solver.prepare(rows.rows()).view();
-  add_gram(rows, matrix, job);
-  matrix.diagonal() += slack;
+  Block<double>& matrix = solver.prepare(rows.rows());
+  add_gram(parts->rows, 0, rows.rows(), matrix, job);
+  matrix.view().diagonal() += slack;
   solver.solve(rows.rows(), job);
   const Vector values = non_null(solver.values());
-  Block<double> vectors;
-  solver.vectors(0, values.size(), vectors, job);
-  Decomposition found{values, values,
-                      values.cwiseInverse().cwiseSqrt().asDiagonal() * vectors.view(), &rows};
-  for (Index i = 0; i < values.size(); ++i) {  // |A^T q|^2 = sigma - q^T diag(slack) q
-    found.squared_norms[i] = std::max(0.0, 1 - found.combinations.row(i).cwiseAbs2().dot(slack));
+  solver.vectors(0, values.size(), parts->eigenvectors, job);
+  Vector squared_norms(values.size());
+  for (Index i = 0; i < values.size(); ++i) {
+    auto scaled = parts->eigenvectors.view().row(i);
+    scaled *= 1 / std::sqrt(values[i]);
+    squared_norms[i] =
+        std::max(0.0, 1 - scaled.cwiseAbs2().dot(slack));  // |A^T q|^2 = sigma - q^T diag(slack) q
   }
-  return found;
+  return {values, squared_norms,
+          [parts, features = rows.cols(), job](const std::vector<Index>& chosen) {
+            Block<double> narrow;
+            multiply(Block<double>(parts->eigenvectors.view()(chosen, Eigen::all)), parts->rows,
+                     narrow, job);
+            Matrix vectors = Matrix::Zero(length(chosen), features);
+            vectors(Eigen::all, parts->columns) = narrow.view();
+            return vectors;
+          }};
 }
 
 // For far more rows than features, without the N x N matrix.
@@ -60,7 +83,7 @@ Decomposition decompose_low_rank(const Matrix& rows, const Vector& slack, const 
   auto vectors = pairs.projections.topRows(values.size());
   vectors.array().colwise() *= values.array().rsqrt();
   const Vector squared_norms = vectors.rowwise().squaredNorm();
-  return {values, squared_norms, std::move(pairs.projections)};
+  return listed(values, squared_norms, std::move(pairs.projections));
 }
 
 }  // namespace
@@ -91,10 +114,10 @@ Solution solve_constrained(const Matrix& rows, Cut cut, const Job& job) {
       kept.push_back(i);
     }
   }
-  Solution solution{found.vectors(kept, job),
+  Solution solution{found.vectors(kept),
                     {to_vector(found.values.reverse()), to_vector(found.squared_norms.reverse())}};
   if (cluster_mass > cut.longer) {
-    const Matrix axes = orthogonal_rows(found.vectors(cluster, job), cut.longer, job);
+    const Matrix axes = orthogonal_rows(found.vectors(cluster), cut.longer, job);
     solution.vectors = stack({&solution.vectors, &axes});
   }
   return solution;

@@ -5,7 +5,7 @@
 namespace softspan {
 namespace {
 
-constexpr Index telling_rank = 60;  // no rule for m looks further
+constexpr Index telling_rank = 57;  // no rule for m looks further
 
 bool has_kernel(const Options& options) {
   return options.method <= Method::gcmsm &&
@@ -32,15 +32,17 @@ Weighting weighting_of(const Options& options) {
 // The rank of the training data if its sets crowd a smaller space than the features', else the
 // feature count.
 Index crowded_rank(const Records& factors, Index dimensions) {
-  Matrix found(telling_rank, dimensions);
+  const Index most = std::min(telling_rank, dimensions);
+  Matrix found(most, dimensions);
   Index rank = 0;
   Index rows = 0;
   for (const Record* factor : factors) {
+    const bool first = rank == 0;  // its rows are orthogonal already
     for (const auto row : factor->rows.rowwise()) {
       RowVector rest = row.cast<double>();
-      for (Index k = 0; k < rank; ++k) rest -= rest.dot(found.row(k)) * found.row(k);
+      for (Index k = 0; !first && k < rank; ++k) rest -= rest.dot(found.row(k)) * found.row(k);
       if (rest.norm() > 1e-5) found.row(rank++) = rest.normalized();
-      if (rank == std::min(telling_rank, dimensions)) return dimensions;
+      if (rank == most) return dimensions;
       ++rows;
     }
   }

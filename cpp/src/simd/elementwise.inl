@@ -137,21 +137,35 @@ double widen(const void* in, Index count, double* __restrict out) {
 
 double narrow(const double* x, const double* origin, double scale, Index count, float* out) {
   using Half = VectorOf<float, vector_bytes / 2>::Type;
-  Vector<double> energy = {};
+  constexpr Index chains = 4;  // one running sum would set the pace
+  Vector<double> energy[chains] = {};
   Index i = 0;
-  for (; i + lanes<double> <= count; i += lanes<double>) {
-    const Vector<double> value = (load(x + i) - load(origin + i)) * scale;
-    const Half rounded = __builtin_convertvector(value, Half);
-    __builtin_memcpy(out + i, &rounded, sizeof rounded);
-    energy += value * value;
+  while (i + chains * lanes<double> <= count) {
+    SOFTSPAN_UNROLL for (Index chain = 0; chain < chains; ++chain, i += lanes<double>) {
+      const Vector<double> value = (load(x + i) - load(origin + i)) * scale;
+      const Half rounded = __builtin_convertvector(value, Half);
+      __builtin_memcpy(out + i, &rounded, sizeof rounded);
+      energy[chain] += value * value;
+    }
   }
-  double total = sum<double>(energy);
+  double total = sum<double>(energy[0] + energy[1] + energy[2] + energy[3]);
   for (; i < count; ++i) {
     const double value = (x[i] - origin[i]) * scale;
     out[i] = static_cast<float>(value);
     total += value * value;
   }
   return total;
+}
+
+double energy(const float* x, Index count) {
+  double totals[32] = {};
+  Index i = 0;
+  for (; i + 32 <= count; i += 32) {
+    for (Index j = 0; j < 32; ++j) totals[j] += double{x[i + j]} * x[i + j];
+  }
+  for (; i < count; ++i) totals[0] += double{x[i]} * x[i];
+  for (Index j = 1; j < 32; ++j) totals[0] += totals[j];
+  return totals[0];
 }
 
 void restore(const float* x, double scale, const double* origin, Index count,

@@ -8,6 +8,7 @@ namespace {
 // clang-format off
 #include "simd/vector.inl"
 #include "simd/products.inl"
+#include "simd/dots.inl"
 #include "simd/elementwise.inl"
 #include "simd/eigenproblem.inl"
 #include "simd/jacobi.inl"
@@ -33,6 +34,7 @@ const Kernels SOFTSPAN_ISA = {
     {widen<std::uint8_t, std::uint8_t>, widen<std::uint16_t, std::uint16_t>,
      widen<float, std::uint32_t>, widen<double, std::uint64_t>},
     narrow,
+    energy,
     restore,
     tridiagonalize,
     group,

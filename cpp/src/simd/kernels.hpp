@@ -106,6 +106,8 @@ struct Kernels {
   double (*widen[4])(const void* in, Index count, double* out);
   /// out = (x - origin) * scale. Returns the squared norm of out.
   double (*narrow)(const double* x, const double* origin, double scale, Index count, float* out);
+  /// |x|^2, summed in float64.
+  double (*energy)(const float* x, Index count);
   /// out = x * scale + origin.
   void (*restore)(const float* x, double scale, const double* origin, Index count, double* out);
 

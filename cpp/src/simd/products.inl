@@ -19,17 +19,40 @@ SOFTSPAN_INLINE void accumulate(Vector<std::int32_t>& total, std::int32_t factor
 }
 #endif
 
-template <class T, int Height, int Width>
+// The columns of a tile of rows that are not all zero. Masked images are mostly background.
+struct Support {
+  std::uint16_t columns[depth_step];
+  Index count;
+};
+
+void find_support(Left<float> a, Index rows, Index depth, Support& support) {
+  Index count = 0;
+  Index k = 0;
+  for (; k + lanes<float> <= depth; k += lanes<float>) {
+    Vector<float> peak = {};
+    for (Index i = 0; i < rows; ++i) peak = greatest(peak, magnitude(load(a.data + i * a.row + k)));
+    if (sum<float>(peak) == 0) continue;
+    SOFTSPAN_UNROLL for (Index j = 0; j < lanes<float>; ++j) {
+      support.columns[count] = static_cast<std::uint16_t>(k + j);
+      count += peak[j] != 0 ? 1 : 0;
+    }
+  }
+  for (; k < depth; ++k) support.columns[count++] = static_cast<std::uint16_t>(k);
+  support.count = count;
+}
+
+template <class T, int Height, int Width, bool Sparse>
 __attribute__((noinline)) void multiply_tile(Left<T> a, const T* const* b, Index b_step, Rows<T> c,
-                                             Index depth, bool add, const char* ahead,
-                                             Index ahead_step) {
+                                             Index depth, const Support* support, bool add,
+                                             const char* ahead, Index ahead_step) {
   Vector<T> total[Height][Width] = {};
-  for (Index k = 0; k < depth; ++k) {
+  for (Index next = 0; next < (Sparse ? support->count : depth); ++next) {
+    const Index k = Sparse ? support->columns[next] : next;
     Vector<T> column[Width];
     SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) column[j] = load(b[j] + k * b_step);
     __builtin_prefetch(ahead + k * ahead_step, 0, 2);
     SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) {
-      const T factor = a.data[i * a.row + k * a.step];
+      const T factor = a.data[i * a.row + (Sparse ? k : k * a.step)];
       SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) accumulate(total[i][j], factor, column[j]);
     }
   }
@@ -42,9 +65,9 @@ __attribute__((noinline)) void multiply_tile(Left<T> a, const T* const* b, Index
 }
 
 // One stretch of depth, for rows of `a` that fit in the second-level cache.
-template <class T>
+template <class T, bool Sparse = false>
 void multiply_block(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, Index panels,
-                    bool add) {
+                    bool add, const Support* supports = nullptr) {
   constexpr Index per_panel = panel<T> / lanes<T>;
   const Index vectors = panels * per_panel;
   for (Index v = 0, width = 0; v < vectors; v += width) {
@@ -56,15 +79,16 @@ void multiply_block(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, I
     // Each tile of rows fetches one of the panels that the next columns need.
     Index coming = (v + width + per_panel - 1) / per_panel;
     const Index last = least(panels, (v + width + tile_vectors + per_panel - 1) / per_panel);
-    for (Index i = 0, height = 0; i < rows; i += height, ++coming) {
+    for (Index i = 0, height = 0, tile = 0; i < rows; i += height, ++coming, ++tile) {
       height = even_piece(rows - i, tile_rows);
       const bool fetch = coming < last;
       const auto* ahead = reinterpret_cast<const char*>(b.data + (fetch ? coming * b.across : 0));
       with_constant<tile_rows>(height, [&](auto h) {
         with_constant<tile_vectors>(width, [&](auto w) {
-          multiply_tile<T, decltype(h)::value, decltype(w)::value>(
+          multiply_tile<T, decltype(h)::value, decltype(w)::value, Sparse>(
               {a.data + i * a.row, a.row, a.step}, columns, b.step,
-              {c.data + i * c.stride + v * lanes<T>, c.stride}, depth, add, ahead,
+              {c.data + i * c.stride + v * lanes<T>, c.stride}, depth,
+              Sparse ? supports + tile : nullptr, add, ahead,
               fetch ? b.step * Index{sizeof(T)} : 0);
         });
       });
@@ -72,58 +96,44 @@ void multiply_block(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, I
   }
 }
 
+// Does nothing, and says so, unless the first rows have many zero columns.
+bool multiply_sparse(Left<float> a, Right<float> b, Rows<float> c, Index rows, Index depth,
+                     Index panels, bool add) {
+  if (a.step != 1 || depth < 128 || panels < 6) return false;
+  constexpr Index tiles = 12;
+  Support supports[tiles];
+  for (Index first = 0, count = 0; first < rows; first += count) {
+    count = even_piece(rows - first, tiles * tile_rows);
+    const Left<float> part = {a.data + first * a.row, a.row, 1};
+    for (Index i = 0, height = 0, tile = 0; i < count; i += height, ++tile) {
+      height = even_piece(count - i, tile_rows);
+      find_support({part.data + i * a.row, a.row, 1}, height, depth, supports[tile]);
+      if (first + i == 0 && 5 * supports[0].count > 4 * depth) return false;
+    }
+    multiply_block<float, true>(part, b, {c.data + first * c.stride, c.stride}, count, depth,
+                                panels, add, supports);
+  }
+  return true;
+}
+
+template <class T>
+bool multiply_sparse(Left<T>, Right<T>, Rows<T>, Index, Index, Index, bool) {
+  return false;
+}
+
 template <class T>
 void multiply(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, Index panels, bool add) {
   constexpr Index block_bytes = 384 << 10;
   for (Index k = 0, span = 0; k < depth; k += span) {
     span = even_piece(depth - k, depth_step);
+    const Right<T> part = {b.data + k * b.step, b.across, b.step};
+    if (multiply_sparse(Left<T>{a.data + k * a.step, a.row, a.step}, part, c, rows, span, panels,
+                        add || k > 0))
+      continue;
     for (Index i = 0, height = 0; i < rows; i += height) {
       height = even_piece(rows - i, block_bytes / (span * Index{sizeof(T)}));
-      multiply_block<T>({a.data + i * a.row + k * a.step, a.row, a.step},
-                        {b.data + k * b.step, b.across, b.step}, {c.data + i * c.stride, c.stride},
-                        height, span, panels, add || k > 0);
-    }
-  }
-}
-
-constexpr int dot_rows = many_registers ? 5 : 3;
-constexpr int dot_cols = many_registers ? 5 : 3;
-
-template <class T, int Height, int Width>
-__attribute__((noinline)) void dot_tile(Rows<const T> a, Rows<const T> b, Rows<double> c,
-                                        Index depth) {
-  Vector<T> total[Height][Width] = {};
-  for (Index k = 0; k < depth; k += lanes<T>) {
-    Vector<T> left[Height];
-    SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) left[i] = load(a.data + i * a.stride + k);
-    SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) {
-      const Vector<T> right = load(b.data + j * b.stride + k);
-      SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) total[i][j] += left[i] * right;
-    }
-  }
-  SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) {
-    SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) c.data[i * c.stride + j] += sum<T>(total[i][j]);
-  }
-}
-
-template <class T>
-void add_dots(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols,
-              Index depth) {
-  // A lone tile of rows has nothing to keep in cache, and long runs suit the prefetcher.
-  const Index step = (rows <= dot_rows ? 64 : 1) * 6144 / Index{sizeof(T)};
-  for (Index k = 0; k < depth; k += step) {
-    for (Index j = 0, width = 0; j < cols; j += width) {
-      width = even_piece(cols - j, dot_cols);
-      for (Index i = 0, height = 0; i < rows; i += height) {
-        height = even_piece(rows - i, dot_rows);
-        with_constant<dot_rows>(height, [&](auto h) {
-          with_constant<dot_cols>(width, [&](auto w) {
-            dot_tile<T, decltype(h)::value, decltype(w)::value>(
-                {a.data + i * a.stride + k, a.stride}, {b.data + j * b.stride + k, b.stride},
-                {c.data + i * c.stride + j, c.stride}, least(step, depth - k));
-          });
-        });
-      }
+      multiply_block<T>({a.data + i * a.row + k * a.step, a.row, a.step}, part,
+                        {c.data + i * c.stride, c.stride}, height, span, panels, add || k > 0);
     }
   }
 }

@@ -20,11 +20,15 @@ Index Weights::kept(const Eigen::Ref<const Vector>& values) const {
 Matrix weighted_basis(const MatrixOf<float>& factor, const Weights& weights) {
   const Index rows =
       weights.weighting == Weighting::binary ? std::min(weights.m, factor.rows()) : factor.rows();
-  Matrix basis = factor.topRows(rows).cast<double>();
-  const Vector values = basis.rowwise().squaredNorm();
-  basis.conservativeResize(weights.kept(values), Eigen::NoChange);
-  for (Index i = 0; i < basis.rows(); ++i)
-    basis.row(i) *= weights.of(values, i) / std::sqrt(values[i]);
+  Vector values(rows);
+  for (Index i = 0; i < rows; ++i)
+    values[i] = simd::kernels().energy(factor.row(i).data(), factor.cols());
+  Matrix basis(weights.kept(values), factor.cols());
+  const RowVector zeros = RowVector::Zero(factor.cols());
+  for (Index i = 0; i < basis.rows(); ++i) {
+    simd::kernels().restore(factor.row(i).data(), weights.of(values, i) / std::sqrt(values[i]),
+                            zeros.data(), basis.cols(), basis.row(i).data());
+  }
   return basis;
 }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+
+namespace softspan {
+
+struct Free {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+/// Memory for Free, aligned for the kernels. Throws std::bad_alloc.
+void* allocate_aligned(std::size_t bytes);
+
+}  // namespace softspan
