@@ -31,8 +31,9 @@ def measure(shape: tuple[int, int, int, int], threads: int) -> tuple[float, floa
     """Seconds to fit and for one query; megabytes of data, and at the peak with data and Python."""
     sets, labels = make_sets(*shape)
     with threadpool_limits(threads):
+        model = softspan.GCMSM()
         start = perf_counter()
-        model = softspan.GCMSM().fit(sets, labels)
+        model.fit(sets, labels)
         fit = perf_counter() - start
         query = race(lambda: model.predict(sets[-1:]), rounds=2)[0].median
     return fit, query, sets.nbytes / 1e6, peak_megabytes()

@@ -61,7 +61,7 @@ def test_the_filter_cuts_a_large_common_mean_cleanly(offset):
 def test_a_reduction_past_the_cache_goes_through_lapack():
     sets, labels, queries, _ = split_sets(56, 3, 12, 600, queries=1)
     model = GCMSM(m=8).fit(sets, labels)
-    assert 1400 < sum((norms > 0.1).sum() for norms in model.class_squared_norms_) < 3 * 600
+    assert 1400 < sum((norms > 0.1).sum() for norms in model.class_squared_norms_) < 4 * 600
     assert_close(
         model.similarity(queries[:2]), Literal(8).fit(sets, labels).similarity(queries[:2])
     )

@@ -111,7 +111,7 @@ MatrixOf<Complex> inverse_at(const std::vector<const Matrix*>& blocks, Complex z
 }  // namespace
 
 bool filter_pays(Index rows, Index dimensions) {
-  return rows > std::max<Index>(300, 3 * dimensions) ||
+  return rows > std::max<Index>(300, 4 * dimensions) ||
          (rows > limits::matrix_order && rows > dimensions);
 }
 

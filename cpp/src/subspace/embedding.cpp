@@ -141,7 +141,20 @@ void Embedder::finish(const Job& job) {
               "the kernel overflows on these frames: lower gamma or degree");
     }
   }
-  multiply(landmarks ? kernel_values_ : inputs_, embedding_.matrix(), outputs_, job);
+  if (!embedding_.whole_) {
+    multiply(landmarks ? kernel_values_ : inputs_, embedding_.matrix(), outputs_, job);
+    return;
+  }
+  // The matrix is triangular: output i depends on the landmarks up to i alone.
+  const Packed& matrix = embedding_.matrix();
+  outputs_.resize(inputs_.rows(), matrix.count());
+  const auto work = static_cast<double>(inputs_.rows() * matrix.depth() * Packed::lanes) / 2;
+  job.for_ranges(matrix.panels(), 6, work, [&](Index first, Index panels, int) {
+    products<float>().multiply(
+        kernel_values_.left(), matrix.right(first),
+        {outputs_.row(0) + first * Packed::lanes, outputs_.stride()}, outputs_.rows(),
+        std::min(matrix.depth(), (first + panels) * Packed::lanes), panels, false);
+  });
 }
 
 double Embedder::take(const Stretch& stretch, Block<double>& out) {

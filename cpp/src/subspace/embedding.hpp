@@ -34,7 +34,8 @@ class Embedding {
   /// Leaves frames as they are.
   explicit Embedding(Index inputs) : inputs_(inputs) {}
   /// Row i of `matrix` gives output i from a frame, or from its kernel values. If `whole`, the
-  /// outputs are the kernel's feature space, as far as the landmarks span it, and no projection.
+  /// outputs are the kernel's feature space, as far as the landmarks span it, and `matrix` is lower
+  /// triangular.
   Embedding(Packed matrix, std::optional<Landmarks> landmarks = {}, bool whole = false);
   /// This embedding followed by a projection whose rows are vectors among its outputs.
   Embedding then(const Matrix& projection, const Job& job) &&;
