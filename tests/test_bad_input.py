@@ -150,18 +150,19 @@ def test_input_past_a_limit_is_refused_before_it_is_read(shape, message):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")
-def test_running_out_of_memory_is_an_error_that_loses_nothing():
-    printed = run_python("""
-        import resource, numpy as np, softspan, support
-        sets, labels, queries, truth = support.split_sets()
-        model = softspan.GCMSM(n_jobs=2).fit(sets, labels)
-        large = np.broadcast_to(np.random.default_rng(0).random((64, 20_000)), (400, 64, 20_000))
+@pytest.mark.parametrize(("name", "megabytes"), [("gcmsm", 10), ("gcmsm", 60), ("pss", 120)])
+def test_running_out_of_memory_is_an_error_that_loses_nothing(name, megabytes):
+    printed = run_python(f"""
+        import resource, support
+        sets, labels, queries, truth = support.split_sets(frames=2)
+        model = support.make("{name}", n_jobs=2).fit(sets, labels)
+        large = support.make_sets(80, 3, 30, 1024)
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (used + ({megabytes} << 20),) * 2)
         try:
-            model.fit(large, np.arange(400) % 40)
+            model.fit(*large)
         except MemoryError as error:
-            print(error, model.score(queries, truth))
+            print(error, (model.predict(queries) == truth).mean())
     """)
     assert "use fewer" in printed
     assert printed.endswith("1.0\n")

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "linalg/memory.hpp"
 #include "support/check.hpp"
 
 // Add a routine here and both builds find it.
@@ -50,6 +51,7 @@ void by_address(Routine routine, Args... args) {
 /// Calls a routine with its documented arguments, scalars by value. Matrices are column-major.
 template <class... Args>
 void call(Routine routine, Args... args) {
+  require_blas_room();
   by_address(routine, narrowed(args)...);
 }
 

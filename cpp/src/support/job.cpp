@@ -71,6 +71,9 @@ void Job::spread(Index count, int workers,
     }
   };
   const auto work = [&](int worker) {
+    // A thread's exception state is allocated on first use, which must not be when memory has run
+    // out.
+    [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
     for (Index item = next++; item < count; item = next++) {
       attempt(item, [&] {
         advance(item, count);
