@@ -87,8 +87,10 @@ def querying(split: Split, batch: int) -> Contest:
     contest = Contest(lambda: ours.predict(next(mine)), lambda: tuned.predict(next(theirs)))
     frames, size, sets = sum(map(len, batches[0])), ours.n_dimensions_, len(split.train)
     contest.flops = 2 * frames * ours.projection_.size
-    if sets > 1000:  # the screen's first pass reads a byte for each value of the bases
+    if sets > 1000 and batch == 1:  # the screen's first pass reads a byte for each value of a basis
         contest.streamed = tuned.gallery.size + ours.projection_.nbytes
+    elif sets > 1000:  # and multiplies it by eight rows a query, four bytes in a float's time
+        contest.flops += 2 * 8 * batch * tuned.gallery.size / 4
     else:  # operators are made, then multiplied
         contest.flops += size * (size + 1) * (frames + batch * sets)
     return contest
