@@ -175,6 +175,7 @@ class GDA(MSM):
         n = len(sets)
         products = (self.gallery @ self.gallery.T).reshape(n, self.m, n, self.m)
         kernel = np.einsum("iajb,iajb->ij", products, products).astype(float)
+        kernel /= np.linalg.norm(kernel, axis=1, keepdims=True)
         _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         self.mean = kernel.mean(0)
         centred = kernel - self.mean
@@ -190,7 +191,8 @@ class GDA(MSM):
         return self
 
     def compare(self, bases: Sets) -> np.ndarray:
-        points = (super().compare(bases) - self.mean) @ self.directions
+        rows = super().compare(bases)
+        points = (rows / np.linalg.norm(rows, axis=1, keepdims=True) - self.mean) @ self.directions
         lengths = np.sqrt(squared_norms(points) + self.lift)
         return (points @ self.points.T + self.lift) / np.outer(lengths, self.lengths)
 

@@ -72,3 +72,14 @@ def test_strangers_that_calibration_never_saw(data_dir, load, floor, strangers):
     accepted, recognised = rejection.measure(protocol, softspan.GCMSM, 0.05, strangers, draws=6)
     assert accepted.max() < 12
     assert recognised[-1] >= floor
+
+
+@pytest.mark.parametrize("method", softspan.METHODS)
+@pytest.mark.parametrize(
+    ("trained", "asked"), [([3, 2], 5), ([2, 2, 2], 4), ([4, 4], 2), ([1] * 5, 5)]
+)
+def test_faces_in_queries_of_another_length(data_dir, method, trained, asked):
+    faces = public_data.orl_images(data_dir)
+    sets = [s for face in faces for s in np.split(face, np.cumsum(trained))[:-1]]
+    model = softspan.METHODS[method]().fit(sets, np.repeat(range(40), len(trained)))
+    assert model.score(faces[:, -asked:], range(40)) > 0.8

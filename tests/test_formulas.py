@@ -144,9 +144,10 @@ def test_gda(weighting, power, kept):
     operators /= np.linalg.norm(operators, axis=1, keepdims=True)
     n = len(sets)
     values = operators @ operators[:n].T
+    values /= np.linalg.norm(values, axis=1, keepdims=True)
     kernel, same = values[:n], labels[:, None] == labels
-    between = kernel @ (same / same.sum(1) - 1 / n) @ kernel
-    within = kernel @ (np.eye(n) - same / same.sum(1)) @ kernel
+    between = kernel.T @ (same / same.sum(1) - 1 / n) @ kernel
+    within = kernel.T @ (np.eye(n) - same / same.sum(1)) @ kernel
     ridge = 0.1 * np.trace(between + within) / n
     directions = linalg.eigh(between, within + ridge * np.eye(n))[1][:, 1 - len(set(labels)) :]
     points = (values - kernel.mean(0)) @ directions

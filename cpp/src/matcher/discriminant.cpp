@@ -22,7 +22,8 @@ Matrix own_similarities(const Gallery& gallery, const Job& job) {
 Discriminant::Discriminant(const Gallery& gallery, const Classes& classes, double regularization,
                            const Job& job) {
   const Vector unit = gallery.bases().self_similarities().cwiseMax(1e-30).array().rsqrt();
-  Matrix kernel = unit.asDiagonal() * own_similarities(gallery, job) * unit.asDiagonal();
+  Matrix kernel = own_similarities(gallery, job) * unit.asDiagonal();
+  kernel.rowwise().normalize();
   const Index sets = kernel.rows();
   const RowVector mean = kernel.colwise().mean();
   kernel.rowwise() -= mean;
@@ -70,14 +71,17 @@ void Discriminant::write(ArchiveWriter& archive) const {
   archive.add("discriminant.points", points_.view());
 }
 
-void Discriminant::apply(Scores& scores, Block<double>& scratch, const Job& job) const {
+void Discriminant::apply(const Gallery& gallery, Scores& scores, Block<double>& scratch,
+                         const Job& job) const {
   multiply(scores.sets, weights_, scratch, job);
   for (Index q = 0; q < scratch.rows(); ++q) {
-    if (scores.scales[q] == 0) continue;
+    const auto self = gallery.bases().self_similarities().array().cwiseMax(1e-30).transpose();
+    const double row_length = std::sqrt((scores.sets.view().row(q).array().square() / self).sum());
+    scores.scales[q] = row_length > 0 ? 1 : 0;
+    if (row_length == 0) continue;
     auto point = scratch.view().row(q);
-    point = point / scores.scales[q] + offset_;
+    point = point / row_length + offset_;
     point.normalize();
-    scores.scales[q] = 1;
   }
   multiply(scratch, points_, scores.sets, job);
 }

@@ -12,7 +12,7 @@ class SubspaceScorer final : public Scorer {
 
   void score(const Source* sets, Index count, Request request, Scores& out,
              const Job& job) override {
-    if (matcher_.discriminant) request = {};
+    if (matcher_.discriminant) request = {0, false};
     const Gallery& gallery = matcher_.gallery;
     const Route route = gallery.route(count, matcher_.rank(mean_frames(sets, count)), request.keep);
     Weights weights = matcher_.weights;
@@ -26,7 +26,7 @@ class SubspaceScorer final : public Scorer {
       out.scales[q] = request.scales ? matcher_.scale(self_similarity(bases_[q], small_))
                                      : static_cast<double>(bases_[q].rows());
     }
-    if (matcher_.discriminant) matcher_.discriminant->apply(out, small_, job);
+    if (matcher_.discriminant) matcher_.discriminant->apply(gallery, out, small_, job);
   }
 
  private:

@@ -67,7 +67,7 @@ class SubspaceWindow final : public WindowScorer {
     out.sets.resize(1, bases_.size());
     out.scales.resize(1);
     if (!incremental_ || !score_from_products(window.count, out)) score_afresh(window, out);
-    if (matcher_.discriminant) matcher_.discriminant->apply(out, small_, {});
+    if (matcher_.discriminant) matcher_.discriminant->apply(matcher_.gallery, out, small_, {});
   }
 
  private:

@@ -49,12 +49,6 @@ Index crowded_rank(const Records& factors, Index dimensions) {
   return rows >= 2 * rank ? rank : dimensions;
 }
 
-Index choose_m(const Training& training, Index data_rank) {
-  if (training.options.m) return *training.options.m;
-  return training.options.method == Method::dcc ? canonical_m(training, data_rank)
-                                                : automatic_m(data_rank);
-}
-
 // Empty for the methods that learn none.
 Matrix learn_projection(const Subspaces& sets) {
   switch (sets.training.options.method) {
@@ -119,7 +113,8 @@ std::shared_ptr<const Matcher> train_subspace_method(const Training& training) {
   const Index dimensions = embedding.outputs();
   const Index data_rank = crowded_rank(factors, dimensions);
   const Weights weights{weighting_of(options),
-                        choose_m(training, std::min(training.spec.length, data_rank))};
+                        choose_m(training, std::min(training.spec.length, data_rank),
+                                 weighting_of(options), measure_of(options))};
   const Matrix learned = learn_projection({training, factors, dimensions, weights.m, data_rank});
 
   if (has_kernel(options)) {

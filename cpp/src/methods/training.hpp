@@ -1,6 +1,7 @@
 // What a method learns from, and what it returns.
 #pragma once
 
+#include "gallery/packed_bases.hpp"
 #include "linalg/dense.hpp"
 #include "matcher/matcher.hpp"
 #include "subspace/basis.hpp"
@@ -60,8 +61,8 @@ bool keeps_frames(const Options& options);
 /// m = "auto" for data of that rank.
 constexpr Index automatic_m(Index rank) { return std::clamp<Index>((rank + 2) / 4, 1, 5); }
 
-/// The same for DCC.
-Index canonical_m(const Training& training, Index data_rank);
+/// The m to use: the options', or that rule with its exceptions for DCC and for short sets.
+Index choose_m(const Training& training, Index data_rank, Weighting weighting, Measure measure);
 
 std::shared_ptr<const Matcher> train_subspace_method(const Training& training);
 std::shared_ptr<const Matcher> read_subspace_method(const ArchiveReader& archive,
