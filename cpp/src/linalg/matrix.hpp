@@ -42,7 +42,7 @@ class Block {
     if (rows * stride > capacity_ || !data_) {
       // With room for that extra panel in any case, no smaller shape needs more.
       const Index capacity = rows * (padded + simd::panel<T>);
-      data_.reset(static_cast<T*>(allocate_aligned(capacity * sizeof(T))));
+      data_ = allocate_aligned(capacity * sizeof(T));
       capacity_ = capacity;
     }
     rows_ = rows;
@@ -56,7 +56,7 @@ class Block {
   }
   void reset(Index rows, Index cols) {
     resize(rows, cols);
-    std::fill_n(data_.get(), rows * stride_, T{});
+    std::fill_n(row(0), rows * stride_, T{});
   }
 
   [[nodiscard]] Index rows() const { return rows_; }
@@ -64,8 +64,8 @@ class Block {
   [[nodiscard]] Index stride() const { return stride_; }
   [[nodiscard]] Index panels() const { return panels_for<T>(cols_); }
   [[nodiscard]] Index padded_cols() const { return panels() * simd::panel<T>; }
-  T* row(Index i) { return data_.get() + i * stride_; }
-  [[nodiscard]] const T* row(Index i) const { return data_.get() + i * stride_; }
+  T* row(Index i) { return static_cast<T*>(data_.get()) + i * stride_; }
+  [[nodiscard]] const T* row(Index i) const { return static_cast<T*>(data_.get()) + i * stride_; }
 
   using View = Eigen::Map<MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
   using ConstView = Eigen::Map<const MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
@@ -83,7 +83,7 @@ class Block {
   simd::Rows<T> out(Index first = 0) { return {row(first), stride_}; }
 
  private:
-  std::unique_ptr<T, Free> data_;
+  Memory data_;
   Index capacity_ = 0;
   Index rows_ = 0;
   Index cols_ = 0;

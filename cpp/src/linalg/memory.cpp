@@ -7,18 +7,30 @@
 
 namespace softspan {
 
-void* allocate_aligned(std::size_t bytes) {
-  // Streaming through a gallery in 4 KiB pages misses the TLB and stalls the prefetcher at each.
-  // Smaller blocks are better off in memory that malloc has used before.
-  constexpr std::size_t huge_page = 2 << 20;
-  const std::size_t alignment = bytes >= 8 * huge_page ? huge_page : simd::panel_bytes;
-  const std::size_t size = (bytes / alignment + 1) * alignment;
-  void* memory = std::aligned_alloc(alignment, size);
-  if (memory == nullptr) throw std::bad_alloc();
+void Release::operator()(void* memory) const {
+  if (mapped_bytes > 0) {
+    munmap(memory, mapped_bytes);
+  } else {
+    std::free(memory);
+  }
+}
+
+// Small blocks are best in memory that malloc has used before. Large ones are mapped, so that they
+// go back to the system at once, in huge pages, which a pass through a gallery needs for its TLB.
+Memory allocate_aligned(std::size_t bytes) {
+  constexpr std::size_t large = 16 << 20;
+  constexpr std::size_t alignment = simd::panel_bytes;
+  if (bytes < large) {
+    void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+    if (memory == nullptr) throw std::bad_alloc();
+    return {memory, {0}};
+  }
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
-  if (alignment == huge_page) madvise(memory, size, MADV_HUGEPAGE);
+  madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
-  return memory;
+  return {memory, {bytes}};
 }
 
 void require_blas_room() {

@@ -5,12 +5,14 @@
 
 namespace softspan {
 
-struct Free {
-  void operator()(void* memory) const { std::free(memory); }
+struct Release {
+  std::size_t mapped_bytes;  ///< 0 for memory from the heap
+  void operator()(void* memory) const;
 };
+using Memory = std::unique_ptr<void, Release>;
 
-/// Memory for Free, aligned for the kernels. Throws std::bad_alloc.
-void* allocate_aligned(std::size_t bytes);
+/// Aligned for the kernels. Throws std::bad_alloc.
+Memory allocate_aligned(std::size_t bytes);
 
 /// Throws std::bad_alloc if an address-space limit leaves no room for a BLAS work buffer. OpenBLAS
 /// would retry for ever.

@@ -61,7 +61,9 @@ Matrix filled_projection(const Subspaces& sets, Weighting weighting) {
   for (Index c = 0; c < sets.training.classes.count(); ++c) {
     classes.push_back(class_bases(sets, c, weighting, job));
   }
-  return soft_whitener(stack(pointers(classes)), filled_ridge, job);
+  const Matrix rows = stack(pointers(classes));
+  classes.clear();
+  return soft_whitener(rows, filled_ridge, job);
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ std::shared_ptr<const Matcher> train_subspace_method(const Training& training) {
   const Weights weights{weighting_of(options),
                         choose_m(training, std::min(training.spec.length, data_rank),
                                  weighting_of(options), measure_of(options))};
-  const Matrix learned = learn_projection({training, factors, dimensions, weights.m, data_rank});
+  Matrix learned = learn_projection({training, factors, dimensions, weights.m, data_rank});
 
   if (has_kernel(options)) {
     for (auto& span : training.cache.spans)
@@ -125,6 +125,7 @@ std::shared_ptr<const Matcher> train_subspace_method(const Training& training) {
   job.stage("gallery");
   Embedding projection =
       learned.size() > 0 ? Embedding(Packed(learned.cast<float>())) : Embedding(dimensions);
+  if (!has_kernel(options)) learned = {};
   Bases bases = gallery_bases(factors, projection, weights, job);
   kernel_factors = {};
   if (!projection.identity()) {
