@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from PIL import Image
@@ -64,9 +64,12 @@ class VideoFile(MediaFile):
             import av
         except ModuleNotFoundError as error:
             raise ImportError(f"{self.path}: reading a video needs PyAV: pip install av") from error
+        # A file that is really a playlist must not make FFmpeg fetch anything.
+        settings: dict[str, Any] = {"options": {"protocol_whitelist": "file"}}
+        if int(av.__version__.partition(".")[0]) < 19:  # until then a tag that is not UTF-8 raised
+            settings["metadata_errors"] = "ignore"
         # Absolute, or FFmpeg would take a name such as "take:1.mp4" for an address.
-        name = str(self.path.absolute())
-        with blaming(self.path), av.open(name, metadata_errors="ignore") as container:
+        with blaming(self.path), av.open(self.path.absolute(), **settings) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream):
                 raise ValueError("it has no video track")
