@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "linalg/memory.hpp"
 #include "support/check.hpp"
 
 // Add a routine here and both builds find it.
@@ -51,7 +50,7 @@ void by_address(Routine routine, Args... args) {
 /// Calls a routine with its documented arguments, scalars by value. Matrices are column-major.
 template <class... Args>
 void call(Routine routine, Args... args) {
-  require_blas_room();
+  if (address_space_is_short()) throw std::bad_alloc();
   by_address(routine, narrowed(args)...);
 }
 

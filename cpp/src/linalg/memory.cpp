@@ -1,7 +1,6 @@
 #include "linalg/memory.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "simd/kernels.hpp"
 
@@ -31,15 +30,6 @@ Memory allocate_aligned(std::size_t bytes) {
   madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
   return {memory, {bytes}};
-}
-
-void require_blas_room() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
-  constexpr std::size_t buffer = 136 << 20;  // OpenBLAS's takes 32 to 128 MiB, by build
-  void* probe = mmap(nullptr, buffer, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (probe == MAP_FAILED) throw std::bad_alloc();
-  munmap(probe, buffer);
 }
 
 }  // namespace softspan

@@ -14,8 +14,4 @@ using Memory = std::unique_ptr<void, Release>;
 /// Aligned for the kernels. Throws std::bad_alloc.
 Memory allocate_aligned(std::size_t bytes);
 
-/// Throws std::bad_alloc if an address-space limit leaves no room for a BLAS work buffer. OpenBLAS
-/// would retry for ever.
-void require_blas_room();
-
 }  // namespace softspan

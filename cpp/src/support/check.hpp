@@ -42,6 +42,10 @@ Index length(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
+/// Whether an address-space limit is so near that a BLAS work buffer or a new thread might not fit.
+/// Neither failure can be caught: OpenBLAS retries for ever, and the loader aborts.
+bool address_space_is_short();
+
 /// Refuses work that would hold more than limits::memory bytes.
 void require_memory(double bytes, const char* what, const char* advice);
 

@@ -13,9 +13,15 @@ constexpr int max_threads = 1024;
 
 struct Cancelled : std::exception {};
 
+// A thread's exception state is allocated on first use, which must not be when memory has run out.
+void prepare_to_throw() {
+  [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
+}
+
 }  // namespace
 
 Call::Call(const Run& run) : run_(run) {
+  prepare_to_throw();
   require(run.threads >= 1, "threads must be at least 1, not ", run.threads);
 }
 
@@ -71,9 +77,7 @@ void Job::spread(Index count, int workers,
     }
   };
   const auto work = [&](int worker) {
-    // A thread's exception state is allocated on first use, which must not be when memory has run
-    // out.
-    [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
+    prepare_to_throw();
     for (Index item = next++; item < count; item = next++) {
       attempt(item, [&] {
         advance(item, count);
@@ -84,7 +88,7 @@ void Job::spread(Index count, int workers,
 
   std::vector<std::future<void>> helpers;
   helpers.reserve(workers);
-  for (int worker = 1; worker < workers; ++worker) {
+  for (int worker = 1; worker < workers && !address_space_is_short(); ++worker) {
     try {
       helpers.push_back(std::async(std::launch::async, work, worker));
     } catch (const std::system_error&) {
