@@ -1,4 +1,4 @@
-#include "input/feature_extractor.hpp"
+#include "features/feature_extractor.hpp"
 
 namespace softspan {
 

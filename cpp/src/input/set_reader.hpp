@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "input/feature_extractor.hpp"
+#include "features/feature_extractor.hpp"
 #include "linalg/matrix.hpp"
 
 namespace softspan {
