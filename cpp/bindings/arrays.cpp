@@ -16,7 +16,11 @@ Scalar scalar_in(const py::array& array) {
   throw py::type_error("the core takes arrays of uint8, uint16, float32 or float64");
 }
 
-Frames view_from(const py::array& array, int frame_axis) {
+}  // namespace
+
+Frames view_of(py::handle given, int frame_axis) {
+  if (!py::isinstance<py::array>(given)) throw py::type_error("the core takes NumPy arrays");
+  const auto array = py::reinterpret_borrow<py::array>(given);
   const int axes = static_cast<int>(array.ndim()) - frame_axis - 1;
   require(axes >= 1 && axes <= Frames::max_axes, "a frame needs 1 to ", Frames::max_axes,
           " axes, not ", axes);
@@ -27,24 +31,17 @@ Frames view_from(const py::array& array, int frame_axis) {
   return frames;
 }
 
-}  // namespace
-
-Frames view_set(const py::array& array) { return view_from(array, 0); }
-
-SetViews::SetViews(const py::object& sets)
-    : owner_(py::isinstance<py::array>(sets) ? sets : py::tuple(sets)) {
-  if (py::isinstance<py::array>(owner_)) {
-    const auto array = py::reinterpret_borrow<py::array>(owner_);
-    views_.assign(array.shape(0), view_from(array, 1));
-    for (Index i = 0; i < length(views_); ++i) {
-      views_[i].data = static_cast<const char*>(array.data()) + i * array.strides(0);
-    }
-    return;
-  }
-  for (const py::handle set : owner_) {
-    if (!py::isinstance<py::array>(set)) throw py::type_error("the core takes NumPy arrays");
-    views_.push_back(view_set(py::reinterpret_borrow<py::array>(set)));
-  }
-}
-
 }  // namespace softspan
+
+bool pybind11::detail::type_caster<softspan::Sets>::load(handle sets, bool) {
+  if (isinstance<array>(sets)) {
+    const auto all = reinterpret_borrow<array>(sets);
+    value.assign(all.shape(0), softspan::view_of(all, 1));
+    for (ssize_t i = 0; i < all.shape(0); ++i)
+      value[i].data = static_cast<const char*>(all.data()) + i * all.strides(0);
+  } else {
+    owners = tuple(reinterpret_borrow<object>(sets));
+    for (const handle set : owners) value.push_back(softspan::view_of(set, 0));
+  }
+  return true;
+}

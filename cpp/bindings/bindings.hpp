@@ -1,55 +1,118 @@
-// What the binding files share.
+// How the core's types cross into Python, so that most calls bind as they are.
 #pragma once
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
+#include "model/option_table.hpp"
 #include "softspan/softspan.hpp"
 
 namespace softspan {
 
 namespace py = pybind11;
 
+/// Finds SciPy's BLAS and LAPACK on first use, so that reading the tables does not wait for them.
 void load_lapack();
 void bind_model(py::module_& module);
 
-/// Views an array (frames, ...), which must outlive the view.
-Frames view_set(const py::array& array);
+/// Views an array (..., frames, ...), whose frames are counted along `frame_axis`.
+Frames view_of(py::handle array, int frame_axis);
+/// Reports to `progress`, unless that is None, and stops on Ctrl-C.
+Run make_run(int threads, py::handle progress);
 
-/// Views of an array (sets, frames, ...) or of a list of arrays, which it keeps alive.
-class SetViews {
- public:
-  explicit SetViews(const py::object& sets);
-  operator const Sets&() const { return views_; }  // NOLINT(google-explicit-constructor)
-
- private:
-  py::object owner_;
-  Sets views_;
+struct Prepared {
+  Prepared() { load_lapack(); }
 };
-
-/// Reports to `progress`, unless that is None, and stops on Ctrl-C. `progress` must outlive it.
-Run make_run(int threads, py::handle progress = {});
-
-template <class Function>
-auto without_gil(const Function& function) {
-  const py::gil_scoped_release release;
-  return function();
-}
+/// For a call that computes.
+using Computes = py::call_guard<Prepared, py::gil_scoped_release>;
 
 /// Hands the values over to NumPy, uncopied.
 template <class T>
-py::array_t<T> to_array(std::vector<T> values, std::vector<py::ssize_t> shape = {-1}) {
-  if (shape[0] < 0) shape[0] = static_cast<py::ssize_t>(values.size());
+py::array_t<T> to_array(std::vector<T> values, std::vector<py::ssize_t> shape) {
   auto owned = std::make_unique<std::vector<T>>(std::move(values));
   const py::capsule owner(owned.get(),
                           [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
   return py::array_t<T>(std::move(shape), owned.release()->data(), owner);
 }
 
-template <class T>
-py::array_t<T> to_array(Table<T> table) {
-  return to_array(std::move(table.values), {table.rows, table.cols});
-}
-
 }  // namespace softspan
+
+namespace pybind11::detail {
+
+template <>
+struct type_caster<softspan::Frames> {
+  PYBIND11_TYPE_CASTER(softspan::Frames, const_name("ndarray"));
+  bool load(handle array, bool) {
+    value = softspan::view_of(array, 0);
+    return true;
+  }
+};
+
+/// An array (sets, frames, ...), or a list of arrays, which are kept alive if the list changes.
+template <>
+struct type_caster<softspan::Sets> {
+  PYBIND11_TYPE_CASTER(softspan::Sets, const_name("Sets"));
+  bool load(handle sets, bool);
+  tuple owners;
+};
+
+/// Threads, or (threads, progress).
+template <>
+struct type_caster<softspan::Run> {
+  PYBIND11_TYPE_CASTER(softspan::Run, const_name("Run"));
+  bool load(handle run, bool) {
+    const auto [threads, progress] = isinstance<tuple>(run)
+                                         ? run.cast<std::pair<int, handle>>()
+                                         : std::pair(run.cast<int>(), handle(Py_None));
+    value = softspan::make_run(threads, progress);
+    return true;
+  }
+};
+
+/// As JSON.
+template <>
+struct type_caster<softspan::Options> {
+  PYBIND11_TYPE_CASTER(softspan::Options, const_name("str"));
+  bool load(handle json, bool) {
+    value = softspan::options_from_json(json.cast<std::string>());
+    return true;
+  }
+  static handle cast(const softspan::Options& options, return_value_policy, handle) {
+    return str(softspan::options_to_json(options)).release();
+  }
+};
+
+template <class T>
+struct type_caster<softspan::Table<T>> {
+  static constexpr auto name = const_name("ndarray");
+  static handle cast(softspan::Table<T> table, return_value_policy, handle) {
+    return softspan::to_array(std::move(table.values), {table.rows, table.cols}).release();
+  }
+};
+
+template <class T>
+struct VectorAsArray {
+  static constexpr auto name = const_name("ndarray");
+  static handle cast(std::vector<T> values, return_value_policy, handle) {
+    const auto size = static_cast<ssize_t>(values.size());
+    return softspan::to_array(std::move(values), {size}).release();
+  }
+};
+template <>
+struct type_caster<std::vector<double>> : VectorAsArray<double> {};
+template <>
+struct type_caster<std::vector<softspan::Index>> : VectorAsArray<softspan::Index> {};
+
+template <>
+struct type_caster<softspan::Match> {
+  static constexpr auto name = const_name("tuple");
+  static handle cast(const softspan::Match& match, return_value_policy, handle) {
+    return pybind11::make_tuple(match.label != nullptr, match.class_index, match.score,
+                                match.margin, match.confidence, match.neighbor)
+        .release();
+  }
+};
+
+}  // namespace pybind11::detail

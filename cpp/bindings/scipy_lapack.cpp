@@ -23,12 +23,15 @@ void (*find_routine(const py::dict& capsules, const char* name))() {
 const lapack::Routines& lapack::routines() { return table; }
 
 void load_lapack() {
+  if (table[0] != nullptr) return;
   const py::dict capsules;
   for (const char* module : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
     capsules.attr("update")(py::module_::import(module).attr("__pyx_capi__"));
   }
 #define SOFTSPAN_FIND(name) find_routine(capsules, #name),
-  table = {SOFTSPAN_ROUTINES(SOFTSPAN_FIND)};
+  const lapack::Routines found = {SOFTSPAN_ROUTINES(SOFTSPAN_FIND)};
+  // Importing lets other threads run, and one of them may be using the table by now.
+  if (table[0] == nullptr) table = found;
 }
 
 }  // namespace softspan

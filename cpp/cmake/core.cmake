@@ -2,11 +2,13 @@
 
 find_package(Threads REQUIRED)
 
+set(softspan_public ${PROJECT_SOURCE_DIR}/cpp/include ${PROJECT_SOURCE_DIR}/cpp/src/platform/public)
+
 # Everything that sees the private headers is compiled alike.
 add_library(softspan_internal INTERFACE)
 target_compile_features(softspan_internal INTERFACE cxx_std_17)
 target_include_directories(softspan_internal INTERFACE
-  ${PROJECT_SOURCE_DIR}/cpp/include ${PROJECT_SOURCE_DIR}/cpp/src)
+  ${softspan_public} ${PROJECT_SOURCE_DIR}/cpp/src)
 target_compile_definitions(softspan_internal INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(softspan_internal INTERFACE
   -Wall -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden
@@ -33,7 +35,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 macro(softspan_add_kernels name)
-  add_library(softspan_${name} OBJECT ${PROJECT_SOURCE_DIR}/cpp/src/simd/kernels.cpp)
+  add_library(softspan_${name} OBJECT ${PROJECT_SOURCE_DIR}/cpp/src/platform/simd/kernels.cpp)
   target_link_libraries(softspan_${name} PRIVATE softspan_internal)
   target_compile_definitions(softspan_${name} PRIVATE SOFTSPAN_ISA=${name})
   target_compile_options(softspan_${name} PRIVATE ${ARGN})

@@ -12,8 +12,8 @@ TEST_CASE("packed products are right at every tile's edge") {
       for (const Index depth : {1, 33, 1030}) {
         const MatrixOf<float> a = MatrixOf<float>::Random(rows, depth);
         const MatrixOf<float> b = MatrixOf<float>::Random(cols, depth);
-        Block<float> found;
-        multiply(Block<float>(a), Packed(b), found);
+        Padded<float> found;
+        multiply(Padded<float>(a), Packed(b), found);
         CHECK((found.view().cast<double>() - row_products(a.cast<double>(), b.cast<double>()))
                   .cwiseAbs()
                   .maxCoeff() < 2e-4);
@@ -29,8 +29,8 @@ TEST_CASE("columns of zeros are skipped without changing a product") {
       for (Index k = 0; k < a.cols(); ++k) a(i, k) *= (k + i / 5) % 9 < 3 && k / 100 != 2 ? 1 : 0;
     }
     const MatrixOf<float> b = MatrixOf<float>::Random(100, 1303);
-    Block<float> found;
-    multiply(Block<float>(a), Packed(b), found);
+    Padded<float> found;
+    multiply(Padded<float>(a), Packed(b), found);
     CHECK(found.view().cast<double>().isApprox(row_products(a.cast<double>(), b.cast<double>()),
                                                1e-6));
   }

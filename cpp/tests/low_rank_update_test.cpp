@@ -39,9 +39,9 @@ ProjectedEigenpairs dense_solve(const Vector& delta, const Matrix& a) {
   add_gram(a, lower);
   lower.diagonal() += delta;
   solver.solve(a.rows());
-  Block<double> vectors;
-  solver.vectors(0, a.rows(), vectors);
-  return {solver.values(), product(vectors.view(), a)};
+  Matrix vectors(a.rows(), a.rows());
+  solver.vectors(vectors);
+  return {solver.values(), product(vectors, a)};
 }
 
 // A^T f(K) A, which unlike the eigenvectors is well defined where values coincide.

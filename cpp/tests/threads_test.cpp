@@ -1,7 +1,7 @@
 #include <future>
 
 #include "fixtures.hpp"
-#include "support/job.hpp"
+#include "platform/job.hpp"
 
 namespace softspan::test {
 

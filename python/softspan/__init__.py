@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softspan._core import FormatError
+    from softspan._errors import InputError
     from softspan._features import ImageFeatures
-    from softspan._geometry import canonical_angles, pairwise_similarity
+    from softspan._geometry import canonical_angles, canonical_pairs, pairwise_similarity, weighted_basis
     from softspan._match import Match, Stream
     from softspan._probabilistic import PKSS, PSS
     from softspan._registry import METHODS, load
@@ -27,16 +28,20 @@ __all__ = [
     "PSS",
     "FormatError",
     "ImageFeatures",
+    "InputError",
     "Match",
     "Stream",
     "canonical_angles",
+    "canonical_pairs",
     "load",
     "load_folder",
     "load_set",
     "pairwise_similarity",
+    "weighted_basis",
 ]
 
 _HOMES = (
+    "_errors",
     "_match",
     "_geometry",
     "_core",

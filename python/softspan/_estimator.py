@@ -3,9 +3,10 @@
 import math
 import warnings
 from collections.abc import Callable
+from inspect import Parameter, Signature
 from operator import index
 from os import PathLike
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -19,10 +20,34 @@ from softspan._labels import core_label, core_labels
 from softspan._match import Match, Stream, as_match
 from softspan._options import options_json
 from softspan._sets import Array, Layout, Sets, SetsLike
+from softspan._tables import PARAMETERS
 from softspan._threads import thread_count, training_threads
 
 Progress: TypeAlias = Callable[[str, float], object]
 Self = TypeVar("Self", bound="SetClassifier")
+
+
+METHODS: dict[str, type["SetClassifier"]] = {}
+
+
+def _constructor(defaults: dict[str, Any]) -> Callable[..., None]:
+    """An `__init__` that keeps its arguments untouched, as scikit-learn requires."""
+    (first, default), *others = defaults.items()
+    signature = Signature(
+        [
+            Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
+            Parameter(first, Parameter.POSITIONAL_OR_KEYWORD, default=default),
+            *(Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in others),
+        ]
+    )
+
+    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+        given = signature.bind(self, *args, **kwargs).arguments
+        for name, value in defaults.items():
+            setattr(self, name, given.get(name, value))
+
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    return __init__
 
 
 class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
@@ -36,6 +61,18 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     method: ClassVar[str]
     features: ImageFeatures | None
     n_jobs: int | None
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *args: Any, **parameters: Any) -> None: ...
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """A class that names a method takes its parameters and defaults from the core's table."""
+        if "method" in vars(cls) and "__init__" not in vars(cls):
+            defaults = {**PARAMETERS[cls.method], "features": None, "n_jobs": None}
+            cls.__init__ = _constructor(defaults)  # type: ignore[method-assign]
+            METHODS.setdefault(cls.method, cls)
+        super().__init_subclass__(**kwargs)
 
     def fit(
         self: Self,
@@ -55,7 +92,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         notes = {**(notes or {}), LABEL_DTYPE: dtype}
         options = options_json(method=self.method, notes=notes, **parameters)
         with training_threads(self.n_jobs) as threads:
-            self._fitted = Fitted(_core.Model.train(sets, labels, options, threads, progress))
+            self._fitted = Fitted(_core.Model.train(sets, labels, options, (threads, progress)))
         return self
 
     def partial_fit(
@@ -74,7 +111,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
             return self.fit(X, y, progress)
         sets = self._sets(self._state, X)
         labels, _ = core_labels(y)
-        return self._update(lambda model, threads: model.enrol(sets, labels, threads, progress))
+        return self._update(lambda model, threads: model.enrol(sets, labels, (threads, progress)))
 
     def forget(self: Self, label: Any) -> Self:
         """Remove a class, as if it had never been fitted. Drops any calibration."""
@@ -144,11 +181,6 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def save(self, path: str | PathLike[str], training_state: bool = True) -> None:
         """Replace the file whole or not at all. Without the training state it only classifies."""
         self._state.model.save(path, training_state)
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments untouched, as scikit-learn requires."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
 
     def _sets(self, state: Fitted, X: SetsLike) -> Sets:
         sets = state.layout.many(X)

@@ -23,7 +23,7 @@ class Fitted:
         self.labels: list[Any] = self.classes.tolist()
         features = self.options["features"]
         self.layout = Layout(
-            tuple(self.summary.frame_shape), features and options_json(features=features)
+            tuple(self.summary.frame_shape.tolist()), features and options_json(features=features)
         )
 
     @cached_property

@@ -1,11 +1,45 @@
 """Angles and similarities between sets, with no training."""
 
-from typing import Literal, overload
+from typing import Literal, NamedTuple, overload
 
 from softspan import _core
 from softspan._options import options_json
 from softspan._sets import Array, Layout, SetsLike
 from softspan._threads import thread_count
+
+
+class WeightedBasis(NamedTuple):
+    weights: Array
+    """Descending."""
+    vectors: Array
+    """(weights, features), at unit length."""
+
+
+class CanonicalPairs(NamedTuple):
+    angles: Array
+    """In radians, ascending."""
+    first: Array
+    """(angles, features): the first set's canonical vectors."""
+    second: Array
+    first_blends: Array
+    """(angles, frames): each of those vectors as a weighted sum of its set's frames."""
+    second_blends: Array
+
+
+def weighted_basis(
+    frames: SetsLike, m: int | None = None, *, weighting: str = "eigenvalue"
+) -> WeightedBasis:
+    """A set's basis vectors and their weights (Eq. 15); see `canonical_angles` for the rest."""
+    options = options_json(m=m, weighting=weighting)
+    return WeightedBasis(*_core.weighted_basis(Layout().one(frames), options))
+
+
+def canonical_pairs(
+    a: SetsLike, b: SetsLike, m: int | None = None, *, weighting: str = "eigenvalue"
+) -> CanonicalPairs:
+    """`canonical_angles`, with the vectors and the frames that they are made of."""
+    sets = Layout().one(a, "set 0"), Layout().one(b, "set 1")
+    return CanonicalPairs(*_core.canonical_angles(*sets, options_json(m=m, weighting=weighting)))
 
 
 @overload
@@ -40,9 +74,8 @@ def canonical_angles(
     the rest are weighted by "eigenvalue" or "singular" value, or left out ("binary").
     `return_vectors` adds each set's canonical vectors, (angles, features).
     """
-    sets = Layout().one(a, "set 0"), Layout().one(b, "set 1")
-    found = _core.canonical_angles(*sets, options_json(m=m, weighting=weighting))
-    return found if return_vectors else found[0]
+    found = canonical_pairs(a, b, m, weighting=weighting)
+    return (found.angles, found.first, found.second) if return_vectors else found.angles
 
 
 def pairwise_similarity(

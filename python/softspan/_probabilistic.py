@@ -1,7 +1,6 @@
 """The classifiers that model differences between frames; see docs/methods.md."""
 
 from softspan._estimator import SetClassifier
-from softspan._features import ImageFeatures
 from softspan._sets import Array, SetsLike
 
 
@@ -35,16 +34,6 @@ class PSS(DifferenceClassifier):
 
     method = "pss"
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        rule: str = "ml",
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
-
 
 class PKSS(DifferenceClassifier):
     """PSS in a kernel's feature space: a reconstruction of Lee, Wang, Zhang and Bian's method.
@@ -66,17 +55,3 @@ class PKSS(DifferenceClassifier):
     """
 
     method = "pkss"
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: str = "rbf",
-        gamma: float | None = None,
-        degree: int = 2,
-        max_pairs: int = 256,
-        random_state: int = 0,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())

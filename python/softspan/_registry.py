@@ -2,16 +2,12 @@
 
 from os import PathLike
 
-from softspan import _core
-from softspan._estimator import SetClassifier
+from softspan import _core, _probabilistic, _subspace  # noqa: F401  their classes fill METHODS
+from softspan._estimator import METHODS, SetClassifier
 from softspan._features import ImageFeatures
 from softspan._fitted import Fitted
-from softspan._probabilistic import PKSS, PSS
-from softspan._subspace import CMSM, DCC, GCMSM, GDA, GMSM, MSM, OSM
 
-METHODS: dict[str, type[SetClassifier]] = {
-    kind.method: kind for kind in (MSM, GMSM, CMSM, GCMSM, OSM, DCC, GDA, PSS, PKSS)
-}
+__all__ = ["METHODS", "load"]
 
 
 def load(path: str | PathLike[str]) -> SetClassifier:

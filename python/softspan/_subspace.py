@@ -1,14 +1,9 @@
 """The subspace classifiers. docs/methods.md gives their equations and the rules behind defaults."""
 
-from typing import Literal
-
 from sklearn.base import TransformerMixin
 
 from softspan._estimator import SetClassifier
-from softspan._features import ImageFeatures
 from softspan._sets import Sets, SetsLike, map_sets
-
-Auto = Literal["auto"]
 
 
 class SubspaceClassifier(TransformerMixin, SetClassifier):
@@ -44,21 +39,6 @@ class MSM(SubspaceClassifier):
 
     method = "msm"
 
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        n_neighbors: int = 1,
-        kernel: str | None = None,
-        gamma: float | None = None,
-        degree: int = 2,
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
-
 
 class GMSM(SubspaceClassifier):
     """Generalised MSM: every basis vector counts, by its weight min(lambda / lambda_m, 1).
@@ -72,22 +52,6 @@ class GMSM(SubspaceClassifier):
     """
 
     method = "gmsm"
-
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        weighting: str = "eigenvalue",
-        n_neighbors: int = 1,
-        kernel: str | None = None,
-        gamma: float | None = None,
-        degree: int = 2,
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
 
 
 class CMSM(SubspaceClassifier):
@@ -105,23 +69,6 @@ class CMSM(SubspaceClassifier):
     """
 
     method = "cmsm"
-
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        tau: float | Auto = "auto",
-        n_neighbors: int = 1,
-        mono: bool = False,
-        kernel: str | None = None,
-        gamma: float | None = None,
-        degree: int = 2,
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
 
 
 class GCMSM(SubspaceClassifier):
@@ -143,25 +90,6 @@ class GCMSM(SubspaceClassifier):
 
     method = "gcmsm"
 
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        epsilon: float = 0.1,
-        tau: float = 0.9999,
-        weighting: str = "singular",
-        n_neighbors: int = 1,
-        mono: bool = False,
-        kernel: str | None = None,
-        gamma: float | None = None,
-        degree: int = 2,
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
-
 
 class OSM(SubspaceClassifier):
     """Orthogonal subspace method: MSM after a whitening that makes the classes nearly orthogonal.
@@ -177,18 +105,6 @@ class OSM(SubspaceClassifier):
     """
 
     method = "osm"
-
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        whitening: str = "correlation",
-        regularization: float = 0.3,
-        n_neighbors: int = 1,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
 
 
 class DCC(SubspaceClassifier):
@@ -209,19 +125,6 @@ class DCC(SubspaceClassifier):
 
     method = "dcc"
 
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        n_components: int = 150,
-        n_iterations: int = 10,
-        regularization: float = 1.0,
-        n_neighbors: int = 1,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
-
 
 class GDA(SubspaceClassifier):
     """Grassmann discriminant analysis: kernel LDA on the projection kernel, then the nearest set.
@@ -237,15 +140,3 @@ class GDA(SubspaceClassifier):
     """
 
     method = "gda"
-
-    def __init__(
-        self,
-        m: int | Auto = "auto",
-        *,
-        weighting: str = "binary",
-        regularization: float = 0.1,
-        n_neighbors: int = 1,
-        features: ImageFeatures | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
 
+import scipy.linalg  # noqa: F401  loads the core's BLAS, which the controller must see
 from threadpoolctl import ThreadpoolController
 
-import softspan._core  # noqa: F401  loads SciPy's BLAS, which the controller must see
+
 
 
 class _BlasLimit:

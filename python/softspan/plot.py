@@ -86,10 +86,8 @@ def accuracy_by_m(ms: Sequence[int], accuracies: Mapping[str, ArrayLike]) -> Fig
 
 def weights(frames: ArrayLike, m: int, weighting: str = "singular") -> Figure:
     """The weights on one set's basis vectors: hard (MSM) beside soft (gMSM, Eq. 15)."""
-    # A weighted basis meets itself at cosines that are its squared weights.
     hard, soft = (
-        np.sqrt(np.cos(softspan.canonical_angles(frames, frames, m=m, weighting=kind)).clip(0))
-        for kind in ("binary", weighting)
+        softspan.weighted_basis(frames, m, weighting=kind).weights for kind in ("binary", weighting)
     )
     figure = Figure(figsize=(8, 3), layout="constrained")
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
@@ -109,13 +107,11 @@ def projection(model: Any, sets: Any = None, count: int = 16) -> Figure:
     """
     if model.projection_ is None or len(model.projection_) != model.n_features_in_:
         raise ValueError(f"this {type(model).__name__} has no linear projection to draw")
-    shape = model.frame_shape_ if model.features is None else (model.n_features_in_,)
-    if model.features is not None and model.features.kind != "gradients":
-        shape = (model.features.side, model.features.side)
+    shape = model.frame_shape_ if model.features is None else model.features.shape
     vectors = model.projection_.T
     if sets is not None:
         projected = np.concatenate(list(model.transform(sets)))
-        vectors = np.linalg.svd(projected, full_matrices=False)[2] @ vectors
+        vectors = softspan.weighted_basis(projected).vectors @ vectors
     vectors = vectors[:count]
     grid = _grid(math.ceil(len(vectors) / 8), min(len(vectors), 8))
     for number, (axes, vector) in enumerate(zip(grid.flat, vectors, strict=False), start=1):
@@ -141,14 +137,12 @@ def match(
     images. If the sets hold features, `pictures` gives the two sets' images.
     """
     spaces = model.transform([query, reference])
-    angles, *vectors = softspan.canonical_angles(
-        spaces[0], spaces[1], model.m_, weighting="binary", return_vectors=True
-    )
-    count = min(count, len(angles))
+    pairs = softspan.canonical_pairs(spaces[0], spaces[1], model.m_, weighting="binary")
+    count = min(count, len(pairs.angles))
     images = [np.asarray(frames) for frames in pictures or (query, reference)]
     blends = [
-        np.tensordot(canonical[:count] @ np.linalg.pinv(space, 1e-6), frames, axes=1)
-        for canonical, space, frames in zip(vectors, spaces, images, strict=True)
+        np.tensordot(shares[:count], frames, axes=1)
+        for shares, frames in zip((pairs.first_blends, pairs.second_blends), images, strict=True)
     ]
     # The sign of a pair is arbitrary: take the one that shows the query as a positive.
     signs = [-1 if blend.sum() < 0 else 1 for blend in blends[0]]
@@ -159,7 +153,7 @@ def match(
         row[0].set_ylabel(text, rotation=0, ha="right", va="center", **_literal([text]))
         for axes, blend, sign in zip(row[1:], of_set, signs, strict=True):
             _draw_signed(axes, sign * blend)
-    titles = ["one frame", *(f"{math.degrees(angle):.0f}°" for angle in angles[:count])]
+    titles = ["one frame", *(f"{math.degrees(angle):.0f}°" for angle in pairs.angles[:count])]
     for axes, title in zip(grid[0], titles, strict=True):
         axes.set_title(title, fontsize="medium")
     figure: Figure = grid[0, 0].figure

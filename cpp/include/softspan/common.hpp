@@ -5,13 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#define SOFTSPAN_API __attribute__((visibility("default")))
+#include "softspan/export.hpp"
+
+#define SOFTSPAN_ENUMERATOR(name) name,
 
 namespace softspan {
 
@@ -24,8 +27,20 @@ using Label = std::variant<std::int64_t, std::string>;
 SOFTSPAN_API std::string to_string(const Label& label);
 
 /// Bad frames, labels or parameters, or input past one of the `limits`.
-struct SOFTSPAN_API InputError : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
+class SOFTSPAN_API InputError : public std::invalid_argument {
+ public:
+  explicit InputError(const std::string& cause) : std::invalid_argument(cause) {}
+  /// About one set, as in "set 2 is empty", or one frame, as in "set 2, frame 5: contains NaN".
+  InputError(std::optional<Index> set_index, std::optional<Index> frame_index,
+             const std::string& cause);
+
+  std::optional<Index> set;    ///< its place in the call, if that takes several
+  std::optional<Index> frame;  ///< its place in the set
+  /// what(), without the set and the frame.
+  [[nodiscard]] const char* cause() const { return what() + cause_start_; }
+
+ private:
+  std::size_t cause_start_ = 0;
 };
 
 /// Bytes that are not a whole model of a format that this release reads. The operating system's

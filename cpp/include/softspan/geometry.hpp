@@ -5,10 +5,22 @@
 
 namespace softspan {
 
+/// A set's basis vectors, heaviest first, with their weights (Eq. 15).
+struct WeightedBasis {
+  std::vector<double> weights;
+  Table<double> vectors;  ///< (weights, features), at unit length
+};
+
+/// In float64. `m` unset gives every direction that the set spans full weight.
+SOFTSPAN_API WeightedBasis weighted_basis(const Frames& frames, std::optional<int> m = {},
+                                          Weighting weighting = Weighting::eigenvalue);
+
 struct CanonicalAngles {
   std::vector<double> angles;  ///< radians, ascending
   Table<double> first;         ///< (angles, features): the canonical vectors of the first set
   Table<double> second;
+  Table<double> first_blends;  ///< (angles, frames): each of those vectors as a sum of frames
+  Table<double> second_blends;
 };
 
 /// The SVD of Eq. 14, in float64. `m` unset gives every direction that a set spans full weight.

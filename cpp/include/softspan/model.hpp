@@ -107,7 +107,7 @@ class SOFTSPAN_API Model {
   [[nodiscard]] Summary summary() const;
 
  private:
-  explicit Model(std::shared_ptr<const ModelData> data);
+  explicit Model(ModelData data);
   std::shared_ptr<const ModelData> data_;
 };
 

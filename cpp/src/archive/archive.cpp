@@ -4,8 +4,7 @@
 
 #include "archive/checksum.hpp"
 #include "archive/json.hpp"
-
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
+#include "platform/compiler.hpp"
 
 namespace softspan {
 namespace {
@@ -33,10 +32,6 @@ Index bounded(const Json& value, Index most) {
 }
 
 }  // namespace
-
-void ArchiveWriter::add(const std::string& name, const Packed& vectors) {
-  add<float>(name, vectors.count(), vectors.depth(), [&vectors](auto out) { vectors.get(0, out); });
-}
 
 void ArchiveWriter::add_number(const std::string& name, double value) {
   add(name, Matrix::Constant(1, 1, value));
@@ -77,7 +72,7 @@ std::string ArchiveWriter::finish() {
 }
 
 void ArchiveReader::check_preamble(std::string_view start, std::uintmax_t size) {
-  require<FormatError>(length(start) >= preamble_size && start[word] == '{' &&
+  require<FormatError>(length(start) > word && start[word] == '{' &&
                            read_word(start.data()) <= std::uint64_t{max_header},
                        "this is not a softspan model file, or its start is damaged");
   require_intact(read_word(start.data()) + 2 * word <= size, "it is cut short");

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "linalg/packed.hpp"
+#include "linalg/matrix.hpp"
 #include "support/check.hpp"
 
 namespace softspan {
@@ -38,8 +38,12 @@ class ArchiveWriter {
     add<T>(name, values.rows(), values.cols(),
            [copy = MatrixOf<T>(values)](auto out) { out = copy; });
   }
-  /// `vectors` must outlive finish().
-  void add(const std::string& name, const Packed& vectors);
+  /// Any store of float vectors, which must outlive finish().
+  template <class Vectors>
+  void add_vectors(const std::string& name, const Vectors& vectors) {
+    add<float>(name, vectors.count(), vectors.depth(),
+               [&vectors](auto out) { vectors.get(0, out); });
+  }
   void add_number(const std::string& name, double value);
   void add_indices(const std::string& name, const std::vector<Index>& values);
 
@@ -63,7 +67,6 @@ class ArchiveWriter {
 class ArchiveReader {
  public:
   static constexpr Index any = -1;
-  static constexpr Index preamble_size = 9;
 
   /// Refuses a foreign file from its first bytes and its size, before the rest is read.
   static void check_preamble(std::string_view start, std::uintmax_t size);

@@ -1,6 +1,6 @@
 #include "input/set_reader.hpp"
-#include "support/check.hpp"
-#include "support/job.hpp"
+
+#include "platform/job.hpp"
 
 namespace softspan {
 
@@ -15,15 +15,12 @@ Table<float> ImageFeatures::extract(const Frames& frames, const Run& run) const 
   Call call(run);
   const double work =
       50 * static_cast<double>(frames.shape[0]) * static_cast<double>(frames.shape[1]);
-  call.job().for_ranges(frames.count, 16, work, [&](Index first, Index count, int) {
-    SetReader reader(spec, false);
-    reader.open({frames});
-    RowVector vector(spec.length);
-    for (Index i = first; i < first + count; ++i) {
-      reader.read(i, vector.data());
-      Eigen::Map<Eigen::RowVectorXf>(vectors.row(i), spec.length) = vector.cast<float>();
-    }
-  });
+  std::vector<SetReader> readers(call.job().threads(), SetReader(spec));
+  call.job().for_ranges(
+      frames.count, Extractor::batch, work, [&](Index first, Index count, int worker) {
+        readers[worker].open({frames});
+        std::copy_n(readers[worker].features_of(first), count * spec.length, vectors.row(first));
+      });
   return vectors;
 }
 

@@ -1,90 +1,94 @@
-// The first stage: checked frames, of any type and layout, as float64 vectors.
+// Checked frames, of any type and layout, as float64 vectors.
 #pragma once
 
-#include <optional>
-
-#include "features/feature_extractor.hpp"
-#include "linalg/matrix.hpp"
+#include "extractors/extractor.hpp"
 
 namespace softspan {
 
 /// The frames that a model takes.
 struct InputSpec {
-  std::optional<ImageFeatures> features;
-  std::vector<Index> shape;  ///< empty with image features
-  Index length = 0;          ///< of a frame's vector
+  std::shared_ptr<const Extractor> extractor;  ///< null if frames are vectors as they come
+  std::vector<Index> shape;                    ///< empty with an extractor
+  Index length = 0;                            ///< of a frame's vector
 
   /// What `first`, the first training set, makes it.
-  static InputSpec of(const Frames& first, const std::optional<ImageFeatures>& features);
+  static InputSpec of(const Frames& first, const std::optional<ImageFeatures>& features = {},
+                      const ArchiveReader* saved = nullptr);
+  static InputSpec vectors(Index length) { return {{}, {length}, length}; }
 };
 
-/// A training set as a model keeps it: vectors origin + rows * 2^log_scale.
-struct Record {
+/// A training set as a model keeps it: its frames origin + rows * 2^log_scale, or with no origin a
+/// factor of its scatter, in orthogonal rows, longest first.
+struct KeptSet {
   MatrixOf<float> rows;
-  RowVector origin;  ///< empty if the rows are a factor of the set's scatter, not its frames
+  RowVector origin;
   double log_scale = 0;
 
-  [[nodiscard]] RowVector frame(Index i) const {
-    return origin + rows.row(i).cast<double>() * std::exp2(log_scale);
+  /// Frames `first` to `first + count`, less `centre`, times `scale`.
+  [[nodiscard]] Matrix frames(Index first, Index count, const RowVector& centre,
+                              double scale) const;
+};
+using KeptSets = std::vector<std::shared_ptr<const KeptSet>>;
+
+/// The frames at ascending places in the sets, counted through them all.
+Matrix frames_at(const KeptSets& sets, const std::vector<Index>& places);
+Index total_rows(const KeptSets& sets);
+
+/// A set to read.
+struct InputSet {
+  Frames frames;
+  std::optional<Index> number = {};  ///< its place in the call, if that takes several
+  bool may_be_blank = false;         ///< it is part of a set, which may be all zeros
+  const KeptSet* kept = nullptr;     ///< what `frames` views, if a kept set
+
+  static std::vector<InputSet> list(const Sets& sets);
+  static std::vector<InputSet> list(const KeptSets& sets);
+  [[nodiscard]] bool is_factor() const { return kept != nullptr && kept->origin.size() == 0; }
+
+  template <class... Parts>
+  void require(bool condition, const Parts&... cause) const {
+    if (!condition) throw InputError(number, {}, text(cause...));
   }
 };
 
-/// A set to read.
-struct Source {
-  Frames frames;
-  Index number = -1;               ///< its place in the call, for messages; -1 if it is alone
-  bool extracted = false;          ///< its frames are vectors of the model's length already
-  const Record* record = nullptr;  ///< what `frames` views, if a record
-  bool may_be_blank = false;       ///< it is part of a set, which may be all zeros
-
-  static Source of(const Record& record);
-  static std::vector<Source> list(const Sets& sets);
-  [[nodiscard]] bool is_factor() const { return record != nullptr && record->origin.size() == 0; }
-  /// "set 3", or "the set".
-  [[nodiscard]] std::string name() const;
-};
-
 /// Throws unless the set has frames, not too many, and of a shape that the model takes.
-void check_set(const InputSpec& spec, const Source& source);
-
+void check_set(const InputSpec& spec, const InputSet& set);
+double mean_frames(const InputSet* sets, Index count);
 /// A power of two that brings `peak` near 1.
 double unit_scale(double peak);
 
 class SetReader {
  public:
   /// With `scale_free`, a set whose squares float64 could not hold is multiplied by scale().
-  SetReader(const InputSpec& spec, bool scale_free);
+  explicit SetReader(InputSpec spec, bool scale_free = false);
 
-  void check(const Source& source) const { check_set(spec_, source); }
-  void open(const Source& source);
+  void open(const InputSet& set);
   /// Writes the frame's vector and returns its greatest magnitude.
   double read(Index frame, double* out);
+  /// The vector of an image, and if it starts a batch, of the rest of that batch.
+  const float* features_of(Index frame);
   /// Throws if every frame read since open() was zero.
   void require_signal() const;
+  [[noreturn]] void refuse(Index frame, const std::string& cause) const;
+  /// Opens the set, and keeps its frames to float32 precision relative to their spread.
+  KeptSet keep(const InputSet& set);
+
   [[nodiscard]] double scale() const { return scale_; }
-  [[nodiscard]] Index length() const { return spec_.length; }
+  [[nodiscard]] const InputSpec& spec() const { return spec_; }
 
  private:
-  [[nodiscard]] bool is_image() const;
-  double read_unscaled(Index frame, double* out);
-  double read_values(Index frame, double* out);
-  double read_image(Index frame, double* out);
-  [[noreturn]] void refuse(Index frame, const std::string& cause) const;
+  [[nodiscard]] bool is_image() const { return spec_.extractor && set_.frames.axes > 1; }
+  const void* values_of(Index frame);
 
-  const InputSpec& spec_;
-  bool scale_free_;
-  std::optional<FeatureExtractor> extractor_;
-  std::vector<float> extracted_;
+  InputSpec spec_;
+  Extractor::Worker extract_;
+  std::vector<float> extracted_;  // of the frames from first_extracted_ on
+  Index first_extracted_ = 0;
   std::vector<char> gathered_;
-  std::vector<double> probe_;
-  Source source_;
+  std::vector<double> probe_;  // empty unless scale-free
+  InputSet set_;
   double scale_ = 1;
   double peak_ = 0;
 };
-
-/// The set's frames, to float32 precision relative to their spread.
-Record record_frames(SetReader& reader, const Source& source);
-/// A record's vectors less `origin`, times `scale`.
-Matrix restore(const Record& record, const RowVector& origin, double scale);
 
 }  // namespace softspan

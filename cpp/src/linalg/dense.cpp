@@ -68,9 +68,9 @@ Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, double
                         (share == 1 || held < share * solver.trace());) {
     held += values[count++];
   }
-  Block<double> vectors;
-  solver.vectors(0, count, vectors, job);
-  return {values.head(count), vectors.view()};
+  Eigenpairs pairs{values.head(count), Matrix(count, solver.order())};
+  solver.vectors(pairs.vectors, job);
+  return pairs;
 }
 
 }  // namespace
@@ -103,6 +103,14 @@ Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor,
   SymmetricEigen solver;
   solver.prepare(lower.rows()).view().topRows(lower.rows()) = lower;
   return take_leading(solver, most, floor, 1, job);
+}
+
+Eigenpairs gram_eigenpairs(const MatrixView& a, const Vector& diagonal, const Job& job) {
+  SymmetricEigen solver;
+  auto lower = solver.prepare(a.rows()).view();
+  lower.diagonal() = diagonal;
+  add_gram(a, lower, job);
+  return take_leading(solver, a.rows(), 0, 1, job);
 }
 
 Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job,
@@ -160,21 +168,20 @@ Svd svd(Matrix a) {
   return parts;
 }
 
-std::vector<const Matrix*> pointers(const std::vector<Matrix>& parts) {
-  std::vector<const Matrix*> all;
-  all.reserve(parts.size());
-  for (const Matrix& next : parts) all.push_back(&next);
-  return all;
+Matrix soft_whitener(const MatrixView& rows, double ridge, const Job& job) {
+  const Eigenpairs axes = principal_axes(rows, rows.cols(), 1e-10, job);
+  const Eigen::ArrayXd values = axes.values.array() + ridge * axes.values.mean();
+  return (values.minCoeff() / values).sqrt().matrix().asDiagonal() * axes.vectors;
 }
 
-Matrix stack(const std::vector<const Matrix*>& parts) {
+Matrix stack(const std::vector<MatrixView>& parts) {
   Index rows = 0;
-  for (const Matrix* next : parts) rows += next->rows();
-  Matrix stacked(rows, parts.front()->cols());
+  for (const MatrixView& next : parts) rows += next.rows();
+  Matrix stacked(rows, parts.front().cols());
   rows = 0;
-  for (const Matrix* next : parts) {
-    stacked.middleRows(rows, next->rows()) = *next;
-    rows += next->rows();
+  for (const MatrixView& next : parts) {
+    stacked.middleRows(rows, next.rows()) = next;
+    rows += next.rows();
   }
   return stacked;
 }

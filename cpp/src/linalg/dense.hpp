@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linalg/matrix.hpp"
-#include "support/job.hpp"
+#include "platform/job.hpp"
 
 namespace softspan {
 
@@ -32,8 +32,10 @@ struct Eigenpairs {
 /// greatest.
 Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor,
                               const Job& job = {});
-/// The same for a^T a, through whichever Gram matrix is smaller, and no more than hold `share` of
-/// its trace.
+/// All the positive ones of a a^T + diag(diagonal).
+Eigenpairs gram_eigenpairs(const MatrixView& a, const Vector& diagonal, const Job& job);
+/// The leading ones of a^T a, through whichever Gram matrix is smaller, and no more than hold
+/// `share` of its trace.
 Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job = {},
                           double share = 1);
 
@@ -64,8 +66,11 @@ struct Svd {
 };
 Svd svd(Matrix a);
 
-std::vector<const Matrix*> pointers(const std::vector<Matrix>& parts);
+/// Rows that whiten the scatter of `rows` within its range, with `ridge` times its mean eigenvalue
+/// added to each.
+Matrix soft_whitener(const MatrixView& rows, double ridge, const Job& job);
+
 /// The parts, at least one, one below another.
-Matrix stack(const std::vector<const Matrix*>& parts);
+Matrix stack(const std::vector<MatrixView>& parts);
 
 }  // namespace softspan

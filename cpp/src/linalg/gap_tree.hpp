@@ -7,8 +7,8 @@
 
 #include <functional>
 
-#include "linalg/matrix.hpp"
-#include "support/job.hpp"
+#include "linalg/packed.hpp"
+#include "platform/job.hpp"
 
 namespace softspan {
 
@@ -38,7 +38,7 @@ struct Box {
 /// What a box's far gaps contribute: functions of position, as columns with a row for each node.
 struct FarField {
   Eigen::Array<double, box_nodes, 4> scalars = decltype(scalars)::Zero();
-  Block<double> vector;
+  Padded<double> vector;
 };
 
 class GapTree {

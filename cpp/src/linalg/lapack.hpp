@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "platform/memory.hpp"
 #include "support/check.hpp"
 
 // Add a routine here and both builds find it.
@@ -13,9 +14,7 @@
 
 namespace softspan::lapack {
 
-#define SOFTSPAN_ENUMERATOR(name) name,
 enum Routine : std::uint8_t { SOFTSPAN_ROUTINES(SOFTSPAN_ENUMERATOR) routine_count };
-#undef SOFTSPAN_ENUMERATOR
 
 using Routines = std::array<void (*)(), routine_count>;
 

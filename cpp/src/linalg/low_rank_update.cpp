@@ -127,7 +127,7 @@ class Diagonalization {
             ((poles.segment(first, count).array() - roots.origins[root]) - roots.offsets[root]);
         far.row(k) = box.interpolation(roots.beyond(root, box.start));
       }
-      Block<double> after(box.own.count, rows_.cols());
+      Padded<double> after(box.own.count, rows_.cols());
       multiply({far.data(), box_nodes, 1}, field.vector.right(), after.out(), after.rows(),
                box_nodes, panels, false);
       multiply({near.data(), count, 1}, before(first), after.out(), after.rows(), count, panels,
@@ -148,8 +148,8 @@ class Diagonalization {
   }
 
   Vector values_;
-  Block<double> rows_;
-  Block<double> before_;          // the active rows, in order, before an update
+  Padded<double> rows_;
+  Padded<double> before_;         // the active rows, in order, before an update
   std::vector<Index> ascending_;  // the rows by value
   double norm_;                   // about that of K
 };
@@ -168,7 +168,7 @@ ProjectedEigenpairs diagonal_plus_low_rank(const Vector& delta, const MatrixView
 
 bool low_rank_pays(Index n, Index d) {
   if (n > limits::matrix_order) return n > 2 * d;
-  return n * n > d * (18000 + 130 * d);  // fitted to where the times cross, for d of 12 to 256
+  return n * n > d * (cost::update_fixed + cost::update_feature * d);
 }
 
 }  // namespace softspan

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linalg/matrix.hpp"
-#include "support/job.hpp"
+#include "platform/job.hpp"
 
 namespace softspan {
 

@@ -41,8 +41,8 @@ void Packed::get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const {
   });
 }
 
-Block<float> Packed::squared_norms() const {
-  Block<float> norms(1, count_);
+Padded<float> Packed::squared_norms() const {
+  Padded<float> norms(1, count_);
   for (Index p = 0; p < panels(); ++p) {
     simd::kernels().column_energy({panels_.row(p), lanes}, depth_, 1, norms.row(0) + p * lanes);
   }

@@ -1,10 +1,91 @@
-// Fixed vectors, interleaved sixteen at a time so that a kernel streams through them.
+// The two layouts that the SIMD kernels read.
 #pragma once
 
 #include "linalg/matrix.hpp"
+#include "platform/memory.hpp"
+#include "platform/simd/kernels.hpp"
 
 namespace softspan {
 
+template <class T>
+constexpr Index panels_for(Index cols) {
+  return (cols + simd::panel<T> - 1) / simd::panel<T>;
+}
+
+/// A matrix for the SIMD kernels: aligned rows, padded with zeros to whole panels. Its memory only
+/// grows, so reusing one allocates nothing.
+template <class T>
+class Padded {
+ public:
+  Padded() = default;
+  Padded(Index rows, Index cols) { resize(rows, cols); }
+  template <class Derived>
+  explicit Padded(const Eigen::MatrixBase<Derived>& values) {
+    assign(values);
+  }
+  template <class Derived>
+  void assign(const Eigen::MatrixBase<Derived>& values) {
+    resize(values.rows(), values.cols());
+    view() = values.template cast<T>();
+  }
+
+  /// Leaves the values unspecified.
+  void resize(Index rows, Index cols) {
+    const Index padded = panels_for<T>(cols) * simd::panel<T>;
+    // Rows a multiple of 1 KiB apart would compete for the same cache lines.
+    const Index stride = padded + (rows > 1 && padded * sizeof(T) % 1024 == 0 ? simd::panel<T> : 0);
+    if (rows * stride > capacity_ || !data_) {
+      // With room for that extra panel in any case, no smaller shape needs more.
+      const Index capacity = rows * (padded + simd::panel<T>);
+      data_ = allocate_aligned(capacity * sizeof(T));
+      capacity_ = capacity;
+    }
+    rows_ = rows;
+    cols_ = cols;
+    stride_ = stride;
+    clear_padding();
+  }
+  void clear_padding() {
+    for (Index i = 0; i < rows_ && cols_ < padded_cols(); ++i)
+      std::fill(row(i) + cols_, row(i) + padded_cols(), T{});
+  }
+  void reset(Index rows, Index cols) {
+    resize(rows, cols);
+    std::fill_n(row(0), rows * stride_, T{});
+  }
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index stride() const { return stride_; }
+  [[nodiscard]] Index panels() const { return panels_for<T>(cols_); }
+  [[nodiscard]] Index padded_cols() const { return panels() * simd::panel<T>; }
+  T* row(Index i) { return static_cast<T*>(data_.get()) + i * stride_; }
+  [[nodiscard]] const T* row(Index i) const { return static_cast<T*>(data_.get()) + i * stride_; }
+
+  using View = Eigen::Map<MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
+  using ConstView = Eigen::Map<const MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
+  View view() { return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)}; }
+  [[nodiscard]] ConstView view() const {
+    return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)};
+  }
+
+  /// As a kernel's operand, from a row or a panel on.
+  [[nodiscard]] simd::Left<T> left(Index first = 0) const { return {row(first), stride_, 1}; }
+  [[nodiscard]] simd::Right<T> right(Index first_panel = 0) const {
+    return {row(0) + first_panel * simd::panel<T>, simd::panel<T>, stride_};
+  }
+  [[nodiscard]] simd::Rows<const T> in(Index first = 0) const { return {row(first), stride_}; }
+  simd::Rows<T> out(Index first = 0) { return {row(first), stride_}; }
+
+ private:
+  Memory data_;
+  Index capacity_ = 0;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index stride_ = 0;
+};
+
+/// Fixed vectors, interleaved sixteen at a time so that a kernel streams through them.
 class Packed {
  public:
   static constexpr Index lanes = simd::panel<float>;
@@ -25,10 +106,10 @@ class Packed {
   void set(Index first, const Eigen::Ref<const MatrixOf<float>>& vectors);
   void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const;
   /// (1, count).
-  [[nodiscard]] Block<float> squared_norms() const;
+  [[nodiscard]] Padded<float> squared_norms() const;
 
  private:
-  Block<float> panels_;
+  Padded<float> panels_;
   Index count_ = 0;
   Index depth_ = 0;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "linalg/packed.hpp"
-#include "support/job.hpp"
+#include "platform/job.hpp"
 
 namespace softspan {
 
@@ -15,9 +15,9 @@ const simd::Products<T>& products() {
   }
 }
 
-/// out = a b, for a Block or Packed b of `cols` columns.
+/// out = a b, for a Padded or Packed b of `cols` columns.
 template <class T, class Operand>
-void multiply(const Block<T>& a, const Operand& b, Index cols, Block<T>& out, const Job& job) {
+void multiply(const Padded<T>& a, const Operand& b, Index cols, Padded<T>& out, const Job& job) {
   out.resize(a.rows(), cols);
   if (cols == 0) return;
   const Index step = (b.panels() + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
@@ -32,38 +32,35 @@ void multiply(const Block<T>& a, const Operand& b, Index cols, Block<T>& out, co
 }
 
 template <class T>
-void multiply(const Block<T>& a, const Block<T>& b, Block<T>& out, const Job& job = {}) {
+void multiply(const Padded<T>& a, const Padded<T>& b, Padded<T>& out, const Job& job = {}) {
   multiply(a, b, b.cols(), out, job);
 }
 
 /// out (i, j) = row i of a times vector j of b.
-inline void multiply(const Block<float>& a, const Packed& b, Block<float>& out,
+inline void multiply(const Padded<float>& a, const Packed& b, Padded<float>& out,
                      const Job& job = {}) {
   multiply(a, b, b.count(), out, job);
 }
 
-/// The lower triangle of out += a a^T, for `count` rows of a from `first` on.
+/// The lower triangle of out += a a^T.
 template <class T>
-void add_gram(const Block<T>& a, Index first, Index count, Block<double>& out,
-              const Job& job = {}) {
-  job.for_ranges(count, count > 100 ? 20 : 10, static_cast<double>(count * a.cols()),
+void add_gram(const Padded<T>& a, Padded<double>& out, const Job& job = {}) {
+  job.for_ranges(a.rows(), a.rows() > 100 ? 20 : 10, static_cast<double>(a.rows() * a.cols()),
                  [&](Index i, Index height, int) {
-                   products<T>().add_dots(a.in(first + i), a.in(first), out.out(i), height,
-                                          i + height, a.padded_cols());
+                   products<T>().add_dots(a.in(i), a.in(), out.out(i), height, i + height,
+                                          a.padded_cols());
                  });
 }
 
-/// Rows `col` to `col + width` of a^T a, as far as the diagonal, from `count` rows of a.
+/// Rows `col` to `col + width` of a^T a, as far as the diagonal.
 template <class T>
-void scatter_strip(const Block<T>& a, Index first, Index count, Index col, Index width,
-                   simd::Rows<T> out, bool add) {
-  products<T>().multiply({a.row(first) + col, 1, a.stride()},
-                         {a.row(first), simd::panel<T>, a.stride()}, out, width, count,
+void scatter_strip(const Padded<T>& a, Index col, Index width, simd::Rows<T> out, bool add) {
+  products<T>().multiply({a.row(0) + col, 1, a.stride()}, a.right(), out, width, a.rows(),
                          panels_for<T>(col + width), add);
 }
 
 /// The sum of squares of a symmetric matrix given by its lower triangle.
-inline double symmetric_energy(const Block<double>& lower) {
+inline double symmetric_energy(const Padded<double>& lower) {
   double total = 0;
   for (Index i = 0; i < lower.rows(); ++i) {
     total += 2 * lower.view().row(i).head(i).squaredNorm() + lower.row(i)[i] * lower.row(i)[i];

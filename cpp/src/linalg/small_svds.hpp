@@ -1,7 +1,7 @@
 // Singular values and polar factors of tiny matrices, several at a time.
 #pragma once
 
-#include "linalg/matrix.hpp"
+#include "linalg/packed.hpp"
 
 namespace softspan {
 
@@ -65,5 +65,18 @@ class SmallSvds {
   Index order_ = 0;
   Index total_ = 0;
 };
+
+/// The polar factor of each of the square matrices that stand side by side in `blocks`.
+inline void polar_factors(const MatrixView& blocks, Eigen::Ref<Matrix> out) {
+  const Index order = blocks.rows();
+  SmallSvds svds;
+  for (Index first = 0; first < blocks.cols(); first += SmallSvds::batch * order) {
+    const Index count = std::min(SmallSvds::batch, (blocks.cols() - first) / order);
+    svds.reset(order, true);
+    for (Index k = 0; k < count; ++k) svds.set(k, blocks.middleCols(first + k * order, order));
+    svds.solve();
+    svds.write_polars(count, out.middleCols(first, count * order));
+  }
+}
 
 }  // namespace softspan

@@ -3,26 +3,19 @@
 #include <cmath>
 
 #include "linalg/lapack.hpp"
+#include "support/routes.hpp"
 
 namespace softspan {
 namespace {
 
 enum Band : std::uint8_t { diagonal, beside, factors, unscaled, band_count };
 
-// Beyond this the matrix leaves the cache, and LAPACK's blocked reduction is faster.
-constexpr Index blocked_order = 1400;
 // A vector found on its own is accurate to about 1e-16 over its eigenvalue's relative gap.
 constexpr double least_gap = 1e-10;
 
 }  // namespace
 
-void require_order(Index order) {
-  require(order <= limits::matrix_order, "this needs an eigenproblem of order ", order,
-          ", past the limit of ", limits::matrix_order,
-          ": use fewer features, or fewer frames or sets");
-}
-
-Block<double>& SymmetricEigen::prepare(Index order) {
+Padded<double>& SymmetricEigen::prepare(Index order) {
   require_order(order);
   order_ = order;
   matrix_.reset(panels_for<double>(order) * simd::panel<double>, order);
@@ -47,9 +40,11 @@ void SymmetricEigen::reduce(const Job& job) {
   // The loop of dsytrd, so that it can be cancelled, until what is left fits the cache.
   constexpr Index step = 32;
   Index order = order_;
-  for (; order > blocked_order; order -= step) {
+  for (; order > step &&
+         takes(order > cost::cached_order, Route::blocked_reduction, Route::cached_reduction);
+       order -= step) {
     job.poll();
-    Block<double>& work = scratch_[0];
+    Padded<double>& work = scratch_[0];
     work.resize(step, order);
     lapack::call(lapack::dlatrd, 'U', order, step, matrix_.row(0), matrix_.stride(),
                  bands_.row(beside), bands_.row(factors), work.row(0), work.stride());
@@ -88,10 +83,10 @@ void SymmetricEigen::solve(Index count, const Job& job) {
   for (Index i = 0; i < count_; ++i) values_[i] = bands_.row(unscaled)[i] * peak;
 }
 
-bool SymmetricEigen::separated(Index first, Index count) const {
+bool SymmetricEigen::separated(Index count) const {
   const double* values = bands_.row(unscaled);
   const double gap = least_gap * std::max(1.0, values[0]);
-  for (Index i = std::max<Index>(first, 1); i < std::min(first + count + 1, order_); ++i) {
+  for (Index i = 1; i < std::min(count + 1, order_); ++i) {
     if (values[i - 1] - values[i] < gap) return false;
   }
   return true;
@@ -112,10 +107,11 @@ void SymmetricEigen::solve_clustered() {
                   length(integer_work_));
 }
 
-void SymmetricEigen::vectors(Index first, Index count, Block<double>& out, const Job& job) {
-  out.resize(count, order_);
+void SymmetricEigen::vectors(Eigen::Ref<Matrix> out, const Job& job) {
+  const Index count = out.rows();
   if (count == 0) return;
-  const bool alone = separated(first, count);
+  const bool alone = choose({{Route::separate_vectors, separated(count) ? 0 : closed},
+                             {Route::clustered_vectors, 1}}) == Route::separate_vectors;
   if (!alone) solve_clustered();
   const simd::Kernels& kernels = simd::kernels();
   if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
@@ -124,15 +120,15 @@ void SymmetricEigen::vectors(Index first, Index count, Block<double>& out, const
     scratch_[worker].resize(1, 3 * order_ * kernels.group);
     Eigen::Map<Matrix> z(scratch_[worker].row(0), order_, kernels.group);
     if (alone) {
-      kernels.eigenvectors(tridiagonal(), bands_.row(unscaled) + first + start, size, z.data(),
+      kernels.eigenvectors(tridiagonal(), bands_.row(unscaled) + start, size, z.data(),
                            z.data() + z.size());
     } else {
       const Eigen::Map<const Matrix> ascending(clustered_.data(), order_, order_);
       z.setZero();
-      for (Index j = 0; j < size; ++j) z.col(j) = ascending.row(order_ - 1 - first - start - j);
+      for (Index j = 0; j < size; ++j) z.col(j) = ascending.row(order_ - 1 - start - j);
     }
     kernels.reflect(matrix_.in(), bands_.row(factors), overlaps_.data(), order_, size, z.data());
-    out.view().middleRows(start, size) = z.leftCols(size).transpose();
+    out.middleRows(start, size) = z.leftCols(size).transpose();
   });
 }
 

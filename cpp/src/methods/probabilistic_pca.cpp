@@ -28,7 +28,7 @@ Centring centring_of(const Training& training) {
   RowVector sum = RowVector::Zero(first.size());
   double frames = 0;
   double spread = 0;
-  for (const Record* set : training.sets) {
+  for (const auto& set : training.sets) {
     const auto count = static_cast<double>(set->rows.rows());
     const double scale = std::exp2(set->log_scale);
     sum += count * (set->origin - first);

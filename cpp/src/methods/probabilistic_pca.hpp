@@ -1,8 +1,8 @@
 // What PSS and PKSS share: a Gaussian with p principal variances and one noise variance.
 #pragma once
 
-#include "matcher/frame_matcher.hpp"
-#include "methods/training.hpp"
+#include "methods/method.hpp"
+#include "views/frame_matcher.hpp"
 
 namespace softspan {
 

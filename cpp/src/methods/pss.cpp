@@ -1,57 +1,12 @@
-// Probabilistic subspace similarity (Moghaddam): a Gaussian on same-class differences. Either rule
-// is a Euclidean distance after one linear map, so frames are mapped once and pairs cost a product.
-#include "linalg/products.hpp"
+// PSS: probabilistic subspace similarity (Moghaddam, TPAMI 2002). A Gaussian on the difference of
+// two frames of one class, with p principal variances lambda and the mean rho of the rest:
+//   score = -(sum_i y_i^2 / lambda_i + residual^2 / rho) / 2.
+// The MAP rule takes its ratio to a second Gaussian, on different-class differences.
+// Needs a class with two frames, and for MAP two classes.
 #include "methods/probabilistic_pca.hpp"
 
 namespace softspan {
 namespace {
-
-// A frame x maps to axes x if `returns` is empty, and else to base x + returns^T (axes x).
-class GaussianModel final : public DifferenceModel {
- public:
-  GaussianModel(Packed axes, Block<float> returns, double base, double constant, Index components)
-      : axes_(std::move(axes)),
-        returns_(std::move(returns)),
-        base_(base),
-        constant_(constant),
-        components_(components) {}
-
-  void prepare(Side& side, const Job& job) const override {
-    multiply(side.points, axes_, side.products, job);
-    if (base_ == 0) {
-      std::swap(side.points, side.products);
-    } else {
-      side.points.view() *= static_cast<float>(base_);
-      products<float>().multiply(side.products.left(), returns_.right(), side.points.out(),
-                                 side.points.rows(), axes_.count(), side.points.panels(), true);
-    }
-    side.products.resize(side.points.rows(), 0);
-  }
-  void complete(Reference& reference) const override {
-    reference.shifts.view() = reference.norms.view() / -2;
-  }
-  void finish(const Side&, const Reference&, Index, Scratch&) const override {}
-  [[nodiscard]] double offset(double squared_norm) const override {
-    return constant_ - squared_norm / 2;
-  }
-  [[nodiscard]] double pair_work() const override { return 0; }
-  [[nodiscard]] Index components() const override { return components_; }
-
-  void write(ArchiveWriter& archive) const override {
-    archive.add("pss.axes", axes_);
-    archive.add("pss.returns", returns_.view());
-    archive.add_number("pss.base", base_);
-    archive.add_number("pss.constant", constant_);
-    archive.add_indices("pss.components", {components_});
-  }
-
- private:
-  Packed axes_;
-  Block<float> returns_;
-  double base_;
-  double constant_;
-  Index components_;
-};
 
 // Every frame less its class's mean, class by class, and those means.
 struct Deviations {
@@ -65,13 +20,13 @@ Deviations class_deviations(const Training& training, const Centring& centring,
   for (const Index count : counts) starts.push_back(starts.back() + count);
   const Index features = training.spec.length;
   Deviations found{Matrix(starts.back(), features), Matrix::Zero(length(counts), features)};
-  training.job.for_each(length(counts), 100.0 * static_cast<double>(counts[0] * features),
+  training.job.for_each(length(counts), cost::copying * static_cast<double>(counts[0] * features),
                         [&](Index c, int, const Job&) {
                           Index next = starts[c];
                           for (const Index set : training.classes.members[c]) {
                             const Index count = training.sets[set]->rows.rows();
-                            found.rows.middleRows(next, count) =
-                                restore(*training.sets[set], centring.origin, centring.scale);
+                            found.rows.middleRows(next, count) = training.sets[set]->frames(
+                                0, count, centring.origin, centring.scale);
                             next += count;
                           }
                           auto frames = found.rows.middleRows(starts[c], counts[c]);
@@ -90,13 +45,12 @@ void weigh_classes(Eigen::Ref<Matrix> rows, const std::vector<Index>& counts,
   }
 }
 
-}  // namespace
-
-std::shared_ptr<const Matcher> train_pss(const Training& training) {
+Trained train_pss(const Training& training) {
+  if (training.options.rule == Rule::map) require_classes(2, training.classes.count());
   const Job& job = training.job;
   const Index features = training.spec.length;
   const std::vector<Index> counts = class_frame_counts(training);
-  Centring centring = centring_of(training);
+  const Centring centring = centring_of(training);
   job.stage("same-class differences");
   Deviations deviations = class_deviations(training, centring, counts);
   Matrix& rows = deviations.rows;
@@ -118,10 +72,9 @@ std::shared_ptr<const Matcher> train_pss(const Training& training) {
   Matrix vectors = axes.vectors.topRows(count);
   Matrix returns = (variances.principal.array().rsqrt() - base).matrix().asDiagonal() * vectors;
 
-  std::unique_ptr<const DifferenceModel> model;
+  Differences model;
   if (training.options.rule == Rule::ml) {
-    model = std::make_unique<GaussianModel>(Packed(vectors.cast<float>()), Block<float>(returns),
-                                            base, 0, count);
+    model = linear_differences("pss", vectors, returns, base, 0, count);
   } else {
     // Against different-class differences, only directions where those vary more tell anything.
     const auto whiten = [&](const Matrix& x) {
@@ -130,7 +83,7 @@ std::shared_ptr<const Matcher> train_pss(const Training& training) {
     const double pairs = sizes.sum() * sizes.sum() - sizes.square().sum();
     weigh_classes(rows, counts, 2 * (sizes.sum() - sizes) / pairs / same);
     deviations.means.array().colwise() *= (2 * sizes.sum() * sizes / pairs).sqrt();
-    rows = stack({&rows, &deviations.means});
+    rows = stack({rows, deviations.means});
     axes = principal_axes(whiten(rows), features, 1e-14, job);
     const Eigen::ArrayXd ratios = axes.values.head((axes.values.array() > 1).count());
     require(ratios.size() > 0,
@@ -138,25 +91,23 @@ std::shared_ptr<const Matcher> train_pss(const Training& training) {
             "do: use rule=\"ml\"");
     vectors =
         (1 - 1 / ratios).sqrt().matrix().asDiagonal() * whiten(axes.vectors.topRows(ratios.size()));
-    model = std::make_unique<GaussianModel>(
-        Packed(vectors.cast<float>()), Block<float>(0, features), 0, ratios.log().sum() / 2, count);
+    model =
+        linear_differences("pss", vectors, Matrix(0, features), 0, ratios.log().sum() / 2, count);
   }
   deviations = {};
-  job.stage("gallery");
-  return std::make_shared<FrameMatcher>(training.spec, training.classes, std::move(centring), false,
-                                        std::move(model), training.sets, job);
+  return match_frames(training.spec, training.classes, centring, model, training.sets, job);
 }
 
-std::shared_ptr<const Matcher> read_pss(const ArchiveReader& archive, const Options&,
-                                        const InputSpec& spec, const Classes& classes) {
-  const auto axes = archive.matrix<float>("pss.axes", ArchiveReader::any, spec.length);
-  const double base = archive.number("pss.base");
-  require_intact(base != 0 || axes.rows() > 0, "PSS has no axes");
-  auto model = std::make_unique<GaussianModel>(
-      Packed(axes),
-      Block<float>(archive.matrix<float>("pss.returns", base == 0 ? 0 : axes.rows(), spec.length)),
-      base, archive.number("pss.constant"), archive.indices("pss.components", 1, spec.length)[0]);
-  return std::make_shared<FrameMatcher>(spec, classes, false, std::move(model), archive);
+Trained read_pss(const Saved& saved) {
+  return read_frame_matcher(saved.spec, saved.classes,
+                            read_linear_differences("pss", saved.archive, saved.spec.length),
+                            saved.archive);
+}
+
+}  // namespace
+
+MethodRow pss_row() {
+  return {"pss", {"n_components", "rule"}, {}, Keeps::frames, 1, train_pss, read_pss};
 }
 
 }  // namespace softspan

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "model/batches.hpp"
+#include "model/decision.hpp"
 
 namespace softspan {
 namespace {
@@ -18,7 +18,7 @@ struct Outcome {
   bool strided;
   double evidence;
   double margin;
-  Vector class_scores;
+  RowVector class_scores;
 };
 
 // Exceeding the k-th greatest of n strangers' values has probability at most k / (n + 1).
@@ -55,7 +55,7 @@ HeldOut sort_out(const ModelData& model, const Sets& sets, const std::vector<Lab
   check_labels(sets, labels, model.labels.data());
   HeldOut held;
   std::set<Label> seen;
-  SetReader reader(model.spec, false);
+  SetReader reader(model.spec);
   RowVector frame(model.spec.length);
   for (Index set = 0; set < length(sets); ++set) {
     held.truth.push_back(model.class_of(labels[set]));
@@ -94,7 +94,7 @@ void try_windows(const ModelData& model, const Sets& sets, const std::vector<Ind
                  const std::vector<Index>& lengths, const Job& job,
                  std::vector<Outcome>& outcomes) {
   const Index first = length(outcomes);
-  std::vector<Source> windows;
+  std::vector<InputSet> windows;
   for (const Index set : chosen) {
     const Frames& frames = sets[set];
     for (Index rung = 0; rung < length(lengths) && lengths[rung] <= frames.count; ++rung) {
@@ -103,21 +103,18 @@ void try_windows(const ModelData& model, const Sets& sets, const std::vector<Ind
       spread.frame_stride *= frames.count / size;
       const Frames run = frames.slice(set * 7 % (frames.count - size + 1), size);
       for (const bool strided : {false, true}) {
-        windows.push_back({strided ? spread : run, set});
-        windows.back().may_be_blank = true;
+        windows.push_back({strided ? spread : run, set, true});
         outcomes.push_back({set, rung, strided, unlimited, 0, {}});
       }
     }
   }
-  score_sets(model, windows, {}, job,
-             [&](Index i, const Scores& scores, Index row, Decision& decision) {
-               if (scores.scales[row] == 0) return;
-               decision.weigh(scores, row);
-               Outcome& outcome = outcomes[first + i];
-               outcome.evidence = decision.evidence(decision.best());
-               outcome.margin = decision.margin(decision.best());
-               outcome.class_scores = decision.class_scores();
-             });
+  decide(model, windows, {}, job, [&](Index i, const Decision& decision) {
+    if (decision.scale() == 0) return;
+    Outcome& outcome = outcomes[first + i];
+    outcome.evidence = decision.evidence(decision.best());
+    outcome.margin = decision.margin(decision.best());
+    outcome.class_scores = decision.standings();
+  });
 }
 
 // The projection has made its own classes unlike each other, so it is refitted without them.
@@ -144,12 +141,12 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
 double fit_sharpness(const std::vector<Outcome>& outcomes, const std::vector<Index>& truth,
                      Index known) {
   const double doubt = 1 / static_cast<double>(known + 2);
-  Vector probabilities;
+  RowVector probabilities;
   const auto slope = [&](double sharpness) {
     double total = 0;
     for (const Outcome& outcome : outcomes) {
       if (outcome.class_scores.size() < 2) continue;
-      Vector scores = outcome.class_scores.array() - outcome.class_scores[truth[outcome.set]];
+      RowVector scores = outcome.class_scores.array() - outcome.class_scores[truth[outcome.set]];
       softmax(scores, sharpness, probabilities);
       total += probabilities.dot(scores);
       scores[truth[outcome.set]] = unlimited;
@@ -211,11 +208,11 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
   for (Index rung = 0; rung < length(lengths); ++rung)
     calibration.thresholds[rung] = limit(rung, &Outcome::evidence);
   // A mean over frames does not rise with their number.
-  if (!model.matcher->pools_frames())
+  if (!model.matcher->averages_frames())
     calibration.long_margin = limit(length(lengths) - 1, &Outcome::margin);
 
-  auto calibrated = std::make_shared<ModelData>(model);
-  calibrated->calibration = std::move(calibration);
+  ModelData calibrated = model;
+  calibrated.calibration = std::move(calibration);
   return Model(std::move(calibrated));
 }
 

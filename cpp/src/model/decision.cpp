@@ -1,89 +1,97 @@
 #include "model/decision.hpp"
 
-#include <numeric>
-
 namespace softspan {
 namespace {
-
 constexpr double lowest = -std::numeric_limits<double>::infinity();
-
+constexpr double batch_values = 3e7;  // of the frames in one batch, at most
 }  // namespace
 
-void rank_best(const double* scores, Index count, Index k, std::vector<Index>& order) {
-  order.resize(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::partial_sort(order.begin(), order.begin() + k, order.end(), [scores](Index a, Index b) {
-    return scores[a] > scores[b] || (scores[a] == scores[b] && a < b);
-  });
-}
-
-void softmax(const Vector& scores, double sharpness, Vector& out) {
+void softmax(const RowVector& scores, double sharpness, RowVector& out) {
   out = ((scores.array() - scores.maxCoeff()) * sharpness).exp();
   out /= out.sum();
 }
 
-Decision::Decision(const ModelData& model)
-    : model_(model),
-      similarities_(model.classes.count()),
-      class_scores_(model.classes.count()),
-      probabilities_(model.classes.count()),
-      neighbors_(model.classes.count()) {}
+Index Decision::neighbor(Index class_index) const {
+  const std::vector<Index>& members = model_.classes.members[class_index];
+  return *std::max_element(members.begin(), members.end(),
+                           [&](Index a, Index b) { return similarities()[a] < similarities()[b]; });
+}
 
 void Decision::weigh(const Scores& scores, Index query) {
-  const double* sets = scores.sets.row(query);
-  const bool pooled = model_.matcher->pools_frames();
-  scale_ = scores.scales[query];
-  for (Index c = 0; c < model_.classes.count(); ++c) {
-    Index nearest = model_.classes.members[c][0];
-    for (const Index set : model_.classes.members[c])
-      nearest = sets[set] > sets[nearest] ? set : nearest;
-    neighbors_[c] = nearest;
-    similarities_[c] = pooled ? scores.classes.row(query)[c] : sets[nearest];
+  scores_ = &scores;
+  query_ = query;
+  standings_ = (scores.votes.size() > 0 ? scores.votes : scores.classes).row(query);
+  const double greatest = standings_.maxCoeff(&best_);
+  for (Index c = 0; c < standings_.size(); ++c) {
+    if (standings_[c] != greatest) continue;
+    standings_[c] = std::nextafter(greatest, lowest);
+    if (c != best_ && neighbor(c) < neighbor(best_)) best_ = c;
   }
-  class_scores_ = similarities_;
-  if (const Index voters = model_.options.n_neighbors; voters > 1 && !pooled) {
-    class_scores_ = similarities_.cwiseMax(0) / (2 * std::max(similarities_.maxCoeff(), 1e-300));
-    rank_best(sets, scores.sets.cols(), voters, order_);
-    for (Index i = 0; i < voters; ++i) class_scores_[model_.classes.of_set[order_[i]]] += 1;
-  }
-  best_ = 0;
-  for (Index c = 1; c < class_scores_.size(); ++c) {
-    const bool tied = class_scores_[c] == class_scores_[best_];
-    if (tied ? neighbors_[c] < neighbors_[best_] : class_scores_[c] > class_scores_[best_])
-      best_ = c;
-  }
-  for (Index c = 0; c < class_scores_.size(); ++c) {
-    if (c != best_ && class_scores_[c] == class_scores_[best_]) {
-      class_scores_[c] = std::nextafter(class_scores_[c], lowest);
-    }
-  }
+  standings_[best_] = greatest;
 }
 
 double Decision::margin(Index class_index) const {
   double other = lowest;
-  for (Index c = 0; c < similarities_.size(); ++c) {
-    if (c != class_index) other = std::max(other, similarities_[c]);
+  for (Index c = 0; c < standings_.size(); ++c) {
+    if (c != class_index) other = std::max(other, scores_->classes(query_, c));
   }
-  return other == lowest ? 0 : (similarities_[class_index] - other) / scale_;
+  return other == lowest ? 0 : (scores_->classes(query_, class_index) - other) / scale();
 }
 
-const Vector& Decision::probabilities() {
-  softmax(class_scores_, model_.calibration.value().sharpness, probabilities_);
+const RowVector& Decision::probabilities() {
+  softmax(standings_, model_.calibration.value().sharpness, probabilities_);
   return probabilities_;
 }
 
 Match Decision::match(const std::shared_ptr<const ModelData>& owner, Index class_index,
                       Index frames) {
-  if (scale_ == 0) return {};
-  Match found{
-      {}, class_index, neighbors_[class_index], similarities_[class_index], margin(class_index),
-      {}};
+  if (scale() == 0) return {};
+  Match found{{},
+              class_index,
+              neighbor(class_index),
+              scores_->classes(query_, class_index),
+              margin(class_index),
+              {}};
   const auto& calibration = model_.calibration;
   if (calibration) found.confidence = probabilities()[class_index];
-  if (!calibration || calibration->accepts(frames, evidence(best_), margin(best_))) {
+  if (!calibration || calibration->accepts(frames, evidence(best_), margin(best_)))
     found.label = {owner, &model_.labels[class_index]};
-  }
   return found;
+}
+
+// A model that fits the cache gives each thread whole batches; a larger one is read once a batch,
+// by all the threads together.
+void decide(const ModelData& model, const std::vector<InputSet>& sets, Request request,
+            const Job& job, const std::function<void(Index, Decision&)>& done) {
+  const Index count = length(sets);
+  for (const InputSet& set : sets) check_set(model.spec, set);
+  const double frames = mean_frames(sets.data(), count);
+  const bool cached = model.matcher->bytes() < cost::cache_bytes;
+  const Index most = std::clamp<Index>(
+      static_cast<Index>(batch_values / (frames * static_cast<double>(model.spec.length))), 1,
+      cached ? 20 : 64);
+  const Index sharers = cached ? job.threads() : 1;
+  const Index batches =
+      std::min(count, ((count + most - 1) / most + sharers - 1) / sharers * sharers);
+  const double work = cached ? model.matcher->work(frames) * static_cast<double>(count) : 0;
+
+  std::vector<std::pair<Scorer, Scores>> workers(job.threads());
+  job.stage("matching");
+  job.for_each(batches, work / static_cast<double>(std::max<Index>(batches, 1)),
+               [&](Index batch, int index, const Job& inner) {
+                 auto& [scorer, scores] = workers[index];
+                 if (!scorer) scorer = model.matcher->scorer();
+                 const Index first = batch * count / batches;
+                 const Index size = (batch + 1) * count / batches - first;
+                 scorer(&sets[first], size, request, scores, inner);
+                 Decision decision(model);
+                 for (Index i = 0; i < size; ++i) {
+                   sets[first + i].require(!std::isnan(scores.sets.row(i).sum()),
+                                           "is too far from the training frames to be scored");
+                   decision.weigh(scores, i);
+                   done(first + i, decision);
+                 }
+               });
 }
 
 }  // namespace softspan

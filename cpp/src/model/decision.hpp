@@ -1,4 +1,4 @@
-// From one query's scores to classes. Reusing one allocates nothing.
+// The fifth stage: from one query's class scores to its answer. Reusing one allocates nothing.
 #pragma once
 
 #include "model/model_data.hpp"
@@ -7,39 +7,46 @@ namespace softspan {
 
 class Decision {
  public:
-  explicit Decision(const ModelData& model);
+  explicit Decision(const ModelData& model)
+      : model_(model), standings_(model.classes.count()), probabilities_(model.classes.count()) {}
 
+  /// `scores` must stay as they are while the other calls are used.
   void weigh(const Scores& scores, Index query);
+
+  [[nodiscard]] auto similarities() const { return scores_->sets.row(query_); }
+  /// 0 if the query vanishes in the matching space, and then it has no class.
+  [[nodiscard]] double scale() const { return scores_->scales[query_]; }
   /// The best class; of equals, the one whose best set comes first.
   [[nodiscard]] Index best() const { return best_; }
-  /// The classes' similarities, or with several neighbours their votes plus up to a half for
-  /// closeness. best() alone has the greatest.
-  [[nodiscard]] const Vector& class_scores() const { return class_scores_; }
-  /// A class's similarity over the query's scale, and its lead over the others on that scale.
+  /// What ranks the classes. best() alone has the greatest.
+  [[nodiscard]] const RowVector& standings() const { return standings_; }
+  /// A class's score over the query's scale, and its lead over the others on that scale.
   [[nodiscard]] double evidence(Index class_index) const {
-    return similarities_[class_index] / scale_;
+    return scores_->classes(query_, class_index) / scale();
   }
   [[nodiscard]] double margin(Index class_index) const;
   /// Needs calibration.
-  const Vector& probabilities();
+  const RowVector& probabilities();
   /// The match with a class, for a query of that many frames.
   Match match(const std::shared_ptr<const ModelData>& owner, Index class_index, Index frames);
 
  private:
+  [[nodiscard]] Index neighbor(Index class_index) const;
+
   const ModelData& model_;
-  Vector similarities_;
-  Vector class_scores_;
-  Vector probabilities_;
-  std::vector<Index> neighbors_;
-  std::vector<Index> order_;
+  const Scores* scores_ = nullptr;
+  Index query_ = 0;
   Index best_ = 0;
-  double scale_ = 1;
+  RowVector standings_;
+  RowVector probabilities_;
 };
 
-/// Leaves the places of the `k` greatest scores at the front of `order`, earlier ones first if
-/// equal.
-void rank_best(const double* scores, Index count, Index k, std::vector<Index>& order);
 /// Softmax of sharpness * scores.
-void softmax(const Vector& scores, double sharpness, Vector& out);
+void softmax(const RowVector& scores, double sharpness, RowVector& out);
+
+/// Takes the sets through every stage, in batches, and calls done(set, its decision) for each, from
+/// any of the job's threads.
+void decide(const ModelData& model, const std::vector<InputSet>& sets, Request request,
+            const Job& job, const std::function<void(Index, Decision&)>& done);
 
 }  // namespace softspan

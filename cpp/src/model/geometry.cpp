@@ -1,8 +1,6 @@
 #include "softspan/geometry.hpp"
 
-#include "gallery/gallery.hpp"
-#include "methods/training.hpp"
-#include "subspace/encoder.hpp"
+#include "methods/subspaces.hpp"
 
 namespace softspan {
 namespace {
@@ -15,10 +13,11 @@ Weights checked_weights(std::optional<int> m, Index otherwise, Weighting weighti
 struct Basis {
   Matrix axes;
   Vector weights;
+  Matrix blends;  // the weighted axes as sums of frames
 };
 
 // By an SVD of the frames: a Gram matrix would lose half the digits of a small angle.
-Basis exact_basis(const InputSpec& spec, const Source& set, Weights weights) {
+Basis exact_basis(const InputSpec& spec, const InputSet& set, Weights weights) {
   SetReader reader(spec, true);
   reader.open(set);
   require_order(std::min(set.frames.count, spec.length));
@@ -31,8 +30,12 @@ Basis exact_basis(const InputSpec& spec, const Source& set, Weights weights) {
   Vector values = parts.values.cwiseAbs2();
   values.conservativeResize((values.array() > rank_tolerance * values[0]).count());
   weights.lightest = 0;
-  Basis basis{parts.right.topRows(weights.kept(values)), Vector(weights.kept(values))};
-  for (Index i = 0; i < basis.weights.size(); ++i) basis.weights[i] = weights.of(values, i);
+  const Index count = weights.kept(values);
+  Basis basis{parts.right.topRows(count), Vector(count), parts.left.topRows(count)};
+  for (Index i = 0; i < count; ++i) {
+    basis.weights[i] = weights.of(values, i);
+    basis.blends.row(i) *= basis.weights[i] * reader.scale() / parts.values[i];
+  }
   return basis;
 }
 
@@ -57,9 +60,15 @@ bool same_views(const Sets& first, const Sets& second) {
 
 }  // namespace
 
+WeightedBasis weighted_basis(const Frames& frames, std::optional<int> m, Weighting weighting) {
+  const InputSpec spec = InputSpec::of(frames);
+  const Basis basis = exact_basis(spec, {frames}, checked_weights(m, spec.length, weighting));
+  return {to_vector(basis.weights), to_table<double>(basis.axes)};
+}
+
 CanonicalAngles canonical_angles(const Frames& first, const Frames& second, std::optional<int> m,
                                  Weighting weighting) {
-  const InputSpec spec = InputSpec::of(first, {});
+  const InputSpec spec = InputSpec::of(first);
   const Weights weights = checked_weights(m, spec.length, weighting);
   const Basis one = exact_basis(spec, {first, 0}, weights);
   const Basis two = exact_basis(spec, {second, 1}, weights);
@@ -76,7 +85,9 @@ CanonicalAngles canonical_angles(const Frames& first, const Frames& second, std:
                            .values.reverse();
   CanonicalAngles found{{},
                         to_table<double>(product(cosines.left, a.leftCols(spec.length))),
-                        to_table<double>(product(cosines.right, b.leftCols(spec.length)))};
+                        to_table<double>(product(cosines.right, b.leftCols(spec.length))),
+                        to_table<double>(product(cosines.left, one.blends)),
+                        to_table<double>(product(cosines.right, two.blends))};
   for (Index i = 0; i < sines.size(); ++i)
     found.angles.push_back(std::atan2(sines[i], cosines.values[i]));
   return found;
@@ -88,32 +99,11 @@ Table<double> pairwise_similarity(const Sets& first, const Sets& second, std::op
           "there are no sets: at least 1 is required on each side");
   require_memory(8.0 * static_cast<double>(first.size() * second.size()), "the similarity matrix",
                  "ask for fewer sets at a time");
-  const InputSpec spec = InputSpec::of(second[0], {});
+  const InputSpec spec = InputSpec::of(second[0]);
   const Weights weights = checked_weights(m, automatic_m(spec.length), weighting);
-  const Embedding identity(spec.length);
-  Encoders encoders(spec, identity);
-  Call call(run);
-  const Job job = call.job();
-  const auto bases_of = [&](const Sets& sets) {
-    Bases bases;
-    encoders.encode(Source::list(sets).data(), length(sets), weights, bases, job);
-    return bases;
-  };
-  Bases bases = bases_of(second);
-  const Gallery gallery(PackedBases(bases, spec.length, job), Measure::energy, job);
   const bool symmetric = same_views(first, second);
-  if (!symmetric) bases = bases_of(first);
-
-  Matrix similarities = gallery.score_all(bases, job);
-  if (normalize) {
-    Block<double> scratch;
-    for (Index i = 0; i < similarities.rows(); ++i) {
-      similarities.row(i).array() *=
-          (gallery.bases().self_similarities().array() * self_similarity(bases[i], scratch))
-              .rsqrt()
-              .transpose();
-    }
-  }
+  Matrix similarities = similarities_between(spec, symmetric ? second : first, second, weights,
+                                             normalize, Call(run).job());
   if (symmetric) mirror(similarities);
   return to_table<double>(similarities);
 }

@@ -1,7 +1,7 @@
 // What a Model holds.
 #pragma once
 
-#include "methods/training.hpp"
+#include "methods/method.hpp"
 
 namespace softspan {
 
@@ -18,22 +18,26 @@ struct Calibration {
 
 /// What enrolment needs in place of the original sets. Models made from one another share parts.
 struct TrainingState {
-  std::vector<std::shared_ptr<const Record>> records;
+  KeptSets sets;
   ClassCache cache;
 };
 
 struct ModelData {
-  Options options;
+  Options given;
+  Options options;  ///< as the method sees them
   InputSpec spec;
   std::vector<Label> labels;  ///< of the classes, ascending
   Classes classes;
-  std::shared_ptr<const Matcher> matcher;
+  Trained matcher;
   Findings findings;
   std::optional<TrainingState> state;
   std::optional<Calibration> calibration;
 
   /// -1 for a label that the model does not know.
   [[nodiscard]] Index class_of(const Label& label) const;
+  [[nodiscard]] bool keeps_frames() const {
+    return row_of(options.method).keeps == Keeps::frames || has_kernel(options);
+  }
 };
 
 /// Throws unless there is one label for each of at least one set, all of the kind of `like`.

@@ -1,8 +1,8 @@
 // A model to and from an archive; docs/model-format.md lists the entries.
-#include "archive/files.hpp"
 #include "archive/json.hpp"
 #include "model/model_data.hpp"
-#include "model/option_text.hpp"
+#include "model/option_table.hpp"
+#include "platform/files.hpp"
 
 namespace softspan {
 namespace {
@@ -45,19 +45,19 @@ Spectrum spectrum_of(const MatrixView& columns) {
 }
 
 void write_state(const ModelData& model, const TrainingState& state, ArchiveWriter& archive) {
-  const auto& records = state.records;
-  const Index sets = length(records);
+  const KeptSets& kept = state.sets;
+  const Index sets = length(kept);
   add_stacked<float>(archive, "state.sets", sets, model.spec.length,
-                     [&](Index i) -> const auto& { return records[i]->rows; });
+                     [&](Index i) -> const auto& { return kept[i]->rows; });
   archive.add<double>("state.log_scales", sets, 1, [&](auto out) {
-    for (Index i = 0; i < out.rows(); ++i) out(i, 0) = records[i]->log_scale;
+    for (Index i = 0; i < out.rows(); ++i) out(i, 0) = kept[i]->log_scale;
   });
-  if (keeps_frames(model.options)) {
+  if (model.keeps_frames()) {
     archive.add<double>("state.origins", sets, model.spec.length, [&](auto out) {
-      for (Index i = 0; i < out.rows(); ++i) out.row(i) = records[i]->origin;
+      for (Index i = 0; i < out.rows(); ++i) out.row(i) = kept[i]->origin;
     });
   }
-  const auto& spans = state.cache.spans;
+  const auto& spans = state.cache.solutions;
   if (spans.empty()) return;
   add_stacked<double>(archive, "state.spans", length(spans), spans[0]->vectors.cols(),
                       [&](Index c) -> const auto& { return spans[c]->vectors; });
@@ -67,7 +67,7 @@ void write_state(const ModelData& model, const TrainingState& state, ArchiveWrit
 
 TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   const Index sets = length(model.classes.of_set);
-  const bool frames = keeps_frames(model.options);
+  const bool frames = model.keeps_frames();
   auto rows = read_stacked<float>(archive, "state.sets", sets, model.spec.length);
   const auto log_scales = archive.matrix<double>("state.log_scales", sets, 1);
   const Matrix origins =
@@ -77,8 +77,8 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   for (Index i = 0; i < sets; ++i) {
     require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
                    "a training set is empty");
-    state.records.push_back(std::make_shared<const Record>(
-        Record{std::move(rows[i]), origins.row(i), log_scales(i, 0)}));
+    state.sets.push_back(std::make_shared<const KeptSet>(
+        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0)}));
   }
   if (!archive.has("state.spans.rows")) return state;
   // A kernel's space changes with every enrolment, so of its spans only the spectra are kept.
@@ -87,8 +87,8 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   const auto spectra = read_stacked<double>(archive, "state.spectra", model.classes.count(), 2);
   state.cache.m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
   for (Index c = 0; c < model.classes.count(); ++c) {
-    state.cache.spans.push_back(std::make_shared<const ClassSpan>(
-        ClassSpan{std::move(vectors[c]), spectrum_of(spectra[c])}));
+    state.cache.solutions.push_back(
+        std::make_shared<const Solution>(Solution{std::move(vectors[c]), spectrum_of(spectra[c])}));
   }
   return state;
 }
@@ -132,25 +132,21 @@ InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
   Frames frame = Frames::vectors(&options.epsilon, 1, 1);  // only its shape is looked at
   frame.axes = static_cast<int>(shape.size());
   std::copy(shape.begin(), shape.end(), frame.shape.begin());
-  return InputSpec::of(frame, options.features);
+  return InputSpec::of(frame, options.features, &archive);
 }
 
 ModelData read_model(const ArchiveReader& archive) {
-  const Options options = options_from_json(archive.text("options"));
-  const std::vector<Label> labels = read_labels(archive);
-  ModelData model{
-      options, read_spec(archive, options),
-      labels,  {archive.indices("set_classes", any, length(labels) - 1), length(labels)},
-      {},      {},
-      {},      {}};
+  ModelData model;
+  model.given = options_from_json(archive.text("options"));
+  model.options = method_options(model.given);
+  model.spec = read_spec(archive, model.given);
+  model.labels = read_labels(archive);
+  model.classes = {archive.indices("set_classes", any, length(model.labels) - 1),
+                   length(model.labels)};
   for (const auto& members : model.classes.members)
     require_intact(!members.empty(), "a class has no set");
-  require_intact(options.n_neighbors <= length(model.classes.of_set),
-                 "there are fewer sets than neighbours");
-  const auto read = options.method == Method::pss    ? read_pss
-                    : options.method == Method::pkss ? read_pkss
-                                                     : read_subspace_method;
-  model.matcher = read(archive, options, model.spec, model.classes);
+  model.matcher =
+      row_of(model.options.method).read({{model.options, model.spec, model.classes}, archive});
   model.findings = {spectrum_of(archive.matrix<double>("spectrum", any, 2)),
                     archive.indices("filled", 1, 1)[0] == 1};
   if (archive.has("calibration.rate")) model.calibration = read_calibration(archive);
@@ -167,11 +163,12 @@ std::string Model::to_bytes(bool training_state) const {
   for (const Label& label : model.labels)
     std::visit([&](const auto& value) { labels.push_back(value); }, label);
   archive.add_text("labels", labels.dump());
-  archive.add_text("options", options_to_json(model.options));
+  archive.add_text("options", options_to_json(model.given));
   archive.add_indices("frame_shape", model.spec.shape);
   archive.add_indices("set_classes", model.classes.of_set);
   archive.add("spectrum", spectrum_columns(model.findings.between_class));
   archive.add_indices("filled", {model.findings.filled ? 1 : 0});
+  if (model.spec.extractor) model.spec.extractor->write(archive);
   model.matcher->write(archive);
   if (model.calibration) write_calibration(*model.calibration, archive);
   if (model.state && training_state) write_state(model, *model.state, archive);
@@ -182,8 +179,7 @@ Model Model::from_bytes(std::string_view bytes) {
   const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) == 0;
   const std::string copy(aligned ? "" : bytes);
   try {
-    return Model(
-        std::make_shared<const ModelData>(read_model(ArchiveReader(aligned ? bytes : copy))));
+    return Model(read_model(ArchiveReader(aligned ? bytes : copy)));
   } catch (const InputError& error) {
     throw FormatError(text("the model file is damaged: ", error.what()));
   } catch (const Json::exception&) {
@@ -195,6 +191,8 @@ void Model::save(const std::filesystem::path& path, bool training_state) const {
   replace_file(path, to_bytes(training_state));
 }
 
-Model Model::load(const std::filesystem::path& path) { return from_bytes(read_archive_file(path)); }
+Model Model::load(const std::filesystem::path& path) {
+  return from_bytes(read_file(path, ArchiveReader::check_preamble));
+}
 
 }  // namespace softspan

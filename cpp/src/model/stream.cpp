@@ -18,16 +18,14 @@ struct Stream::State {
   State(std::shared_ptr<const ModelData> data, Index window)
       : model(std::move(data)),
         scorer(model->matcher->window(window)),
-        reader(model->spec, false),
+        reader(model->spec),
         decision(*model),
         ring(Matrix::Zero(window, model->spec.length)),
         peaks(Vector::Zero(window)),
         incoming(model->spec.length) {
-    // Weighing once gives the scores and the decision their memory, even if a blank frame is first.
-    scores.sets.reset(1, length(model->classes.of_set));
-    scores.classes.reset(1, model->classes.count());
-    scores.scales.assign(1, 1);
-    decision.weigh(scores, 0);
+    // Scoring once gives the scores their memory, even if a blank frame comes first.
+    scorer->replace(frames(1), 0);
+    scorer->score(frames(1), scores);
   }
 
   [[nodiscard]] Frames frames(Index count) const { return Frames::rows(ring.topRows(count)); }

@@ -1,8 +1,5 @@
 #include "support/check.hpp"
 
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <locale>
 #include <sstream>
@@ -27,12 +24,22 @@ std::vector<Index> shape_of(const Frames& frames) {
           frames.shape.begin() + std::clamp(frames.axes, 0, Frames::max_axes)};
 }
 
-bool address_space_is_short() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return false;
-  constexpr std::size_t room = 136 << 20;  // OpenBLAS's buffer takes 32 to 128 MiB, by build
-  void* probe = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return probe == MAP_FAILED || munmap(probe, room) != 0;
+InputError::InputError(std::optional<Index> set_index, std::optional<Index> frame_index,
+                       const std::string& cause)
+    : InputError((frame_index ? text(set_index ? text("set ", *set_index, ", ") : "", "frame ",
+                                     *frame_index, ": ")
+                  : set_index ? text("set ", *set_index, " ")
+                              : "the set ") +
+                 cause) {
+  set = set_index;
+  frame = frame_index;
+  cause_start_ = std::string_view(what()).size() - cause.size();
+}
+
+void require_order(Index order) {
+  require(order <= limits::matrix_order, "this needs an eigenproblem of order ", order,
+          ", past the limit of ", limits::matrix_order,
+          ": use fewer features, or fewer frames or sets");
 }
 
 void require_memory(double bytes, const char* what, const char* advice) {

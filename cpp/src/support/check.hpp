@@ -1,7 +1,6 @@
 // Errors that name their cause.
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <type_traits>
 
@@ -13,7 +12,6 @@ namespace softspan {
 std::string describe(double value);
 std::string describe_shape(const std::vector<Index>& shape);
 std::vector<Index> shape_of(const Frames& frames);
-inline std::string describe_shape(const Frames& frames) { return describe_shape(shape_of(frames)); }
 
 template <class... Parts>
 std::string text(const Parts&... parts) {
@@ -24,6 +22,8 @@ std::string text(const Parts&... parts) {
       joined += std::to_string(part);
     } else if constexpr (std::is_floating_point_v<Part>) {
       joined += describe(part);
+    } else if constexpr (std::is_same_v<Part, Frames>) {
+      joined += describe_shape(shape_of(part));
     } else {
       joined += part;
     }
@@ -42,11 +42,9 @@ Index length(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
-/// Whether an address-space limit is so near that a BLAS work buffer or a new thread might not fit.
-/// Neither failure can be caught: OpenBLAS retries for ever, and the loader aborts.
-bool address_space_is_short();
-
 /// Refuses work that would hold more than limits::memory bytes.
 void require_memory(double bytes, const char* what, const char* advice);
+/// Refuses an eigenproblem past limits::matrix_order.
+void require_order(Index order);
 
 }  // namespace softspan

@@ -1,0 +1,87 @@
+// gMSM: Algorithm 2 of Kobayashi, "Generalized Mutual Subspace Based Methods for Image Set
+// Classification". Two sets' similarity is s = tr(Theta^2) for the SVD Omega_1 V_1^T V_2 Omega_2 =
+// Q_1 Theta Q_2^T (Eq. 14), with the weights Omega of Eq. 15. No set may be all zeros.
+#include "methods/gmsm.hpp"
+
+namespace softspan {
+namespace {
+
+// Line 3 does not depend on the query, so training has done it: see Subspaces::view.
+void algorithm_2(const InputSet* sets, Index count, Request request, Queries& queries,
+                 const Head& head, Scores& out, const Job& job) {
+  // Line 1: D^T X_t = V_t diag(lambda_t) U_t^T, and Omega_t = diag(w_m(lambda_t)), Eq. 15.
+  queries.find_bases(sets, count, request.nearest, job);
+  // Lines 2 to 5: s_ti = tr(Theta_ti^2) = |Omega_t V_t^T V_i Omega_i|^2 for each training set,
+  // Eq. 14.
+  queries.compare(request.scales, out, job);
+  // Line 6: k-NN.
+  head.score(out);
+}
+
+class SubspaceMatcher final : public Matcher {
+ public:
+  SubspaceMatcher(InputSpec spec, SubspaceView view, std::unique_ptr<const Head> head)
+      : spec_(std::move(spec)), view_(std::move(view)), head_(std::move(head)) {}
+
+  [[nodiscard]] Scorer scorer() const override {
+    return [this, queries = std::make_shared<Queries>(spec_, view_)](
+               const InputSet* sets, Index count, Request request, Scores& out, const Job& job) {
+      algorithm_2(sets, count, head_->revises() ? Request{0, false} : request, *queries, *head_,
+                  out, job);
+    };
+  }
+  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames) const override {
+    return view_.window(frames, *head_);
+  }
+  [[nodiscard]] double work(double frames) const override {
+    return Encoder::work(view_.embedding, frames) + view_.gallery.work(view_.rank(frames));
+  }
+  [[nodiscard]] double bytes() const override {
+    return view_.gallery.bytes() + 4 * view_.embedding.work();
+  }
+  [[nodiscard]] Table<float> projection() const override {
+    return to_table<float>(view_.embedding.rows().transpose());
+  }
+  [[nodiscard]] Table<double> transform(const Frames& frames) const override {
+    return view_.embedding.apply(spec_, frames);
+  }
+  void describe(Summary& summary) const override {
+    summary.m = view_.weights.m;
+    summary.dimensions = view_.embedding.outputs();
+    summary.gamma = view_.embedding.gamma();
+  }
+  void write(ArchiveWriter& archive) const override {
+    view_.write(archive);
+    head_->write(archive);
+  }
+
+ private:
+  InputSpec spec_;
+  SubspaceView view_;
+  std::unique_ptr<const Head> head_;
+};
+
+}  // namespace
+
+Trained gmsm(const Setting& setting, SubspaceView view, std::unique_ptr<const Head> head) {
+  if (!head) head = nearest_neighbors(setting.classes, setting.options.n_neighbors);
+  return std::make_shared<SubspaceMatcher>(setting.spec, std::move(view), std::move(head));
+}
+
+Trained train_unprojected(const Training& training) {
+  return gmsm(training, Subspaces(training).view());
+}
+
+MethodRow gmsm_row() {
+  Options defaults;
+  defaults.weighting = Weighting::eigenvalue;
+  return {"gmsm",
+          subspace_parameters({"weighting"}, true),
+          defaults,
+          Keeps::factor,
+          1,
+          train_unprojected,
+          read_gmsm<false>};
+}
+
+}  // namespace softspan

@@ -1,0 +1,12 @@
+// MSM: the mutual subspace method, as Kobayashi states it. It is gMSM with weight 1 on a set's
+// first m basis vectors and 0 on the rest. No set may be all zeros.
+#include "methods/gmsm.hpp"
+
+namespace softspan {
+
+MethodRow msm_row() {
+  return {"msm",           subspace_parameters({}, true), {}, Keeps::factor, 1, train_unprojected,
+          read_gmsm<false>};
+}
+
+}  // namespace softspan

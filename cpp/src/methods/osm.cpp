@@ -1,0 +1,47 @@
+// OSM: the orthogonal subspace method. D = U (Lambda + ridge)^-1/2 whitens U Lambda U^T, the sum of
+// the classes' correlation matrices (Oja; Kim et al.) or of their projectors (Fukui and Yamaguchi),
+// which makes the classes nearly orthogonal. MSM follows. Needs two classes.
+#include "methods/gmsm.hpp"
+
+namespace softspan {
+namespace {
+
+// Each set has unit trace, so that its scale does not count, and each class unit weight.
+Matrix correlation_rows(const Subspaces& sets) {
+  const Classes& classes = sets.training.classes;
+  Matrix stacked(total_rows(sets.factors), sets.dimensions);
+  for (Index set = 0, row = 0; set < length(sets.factors);
+       row += sets.factors[set++]->rows.rows()) {
+    auto part = stacked.middleRows(row, sets.factors[set]->rows.rows());
+    part = sets.factors[set]->rows.cast<double>();
+    part /=
+        part.norm() * std::sqrt(static_cast<double>(classes.members[classes.of_set[set]].size()));
+  }
+  return stacked;
+}
+
+Trained train_osm(const Training& training) {
+  Subspaces sets(training);
+  training.job.stage("whitening");
+  const Matrix d =
+      soft_whitener(training.options.whitening == Whitening::projector ? stack(sets.class_spans())
+                                                                       : correlation_rows(sets),
+                    training.options.regularization.value(), training.job);
+  return gmsm(training, sets.view(d));
+}
+
+}  // namespace
+
+MethodRow osm_row() {
+  Options defaults;
+  defaults.regularization = 0.3;
+  return {"osm",
+          subspace_parameters({"whitening", "regularization"}),
+          defaults,
+          Keeps::factor,
+          2,
+          train_osm,
+          read_gmsm<true>};
+}
+
+}  // namespace softspan

@@ -1,0 +1,57 @@
+// A set's weighted basis, Omega V^T, from its Gram or scatter matrix.
+#pragma once
+
+#include "linalg/symmetric_eigen.hpp"
+#include "softspan/options.hpp"
+
+namespace softspan {
+
+/// A basis vector this light adds under 1e-8 to any similarity.
+constexpr double negligible_weight = 1e-4;
+
+using Bases = std::vector<Padded<float>>;
+
+struct Weights {
+  Weighting weighting = Weighting::binary;
+  Index m = 1;
+  /// Rows must be the weighted basis vectors themselves, heaviest first. Otherwise any rows B with
+  /// B^T B = V Omega^2 V^T will do, which can be had from m eigenpairs alone.
+  bool orthogonal = false;
+  double lightest = negligible_weight;
+
+  /// Rows S V^T / s_1, which keep all of the set's scatter.
+  static Weights factor() { return {Weighting::singular, 1, true, 0}; }
+  /// Eq. 15, for the vector of a given place among descending eigenvalues. A set of rank below m
+  /// takes its last eigenvalue for the m-th.
+  [[nodiscard]] double of(const Eigen::Ref<const Vector>& values, Index place) const;
+  /// How many of those vectors are not too light to keep.
+  [[nodiscard]] Index kept(const Eigen::Ref<const Vector>& values) const;
+};
+
+/// The weighted basis of a set given by its factor: orthogonal rows, longest first.
+Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights);
+
+class BasisSolver {
+ public:
+  /// The matrix whose lower triangle to fill: Y Y^T for coefficients(), Y^T Y for axes().
+  Padded<double>& prepare(Index order) { return eigen_.prepare(order); }
+  /// C, such that C Y is the weighted basis. Eigenvalues up to `noise` do not count.
+  const Padded<double>& coefficients(const Weights& weights, double noise, const Job& job = {});
+  /// The weighted basis itself.
+  const Padded<double>& axes(const Weights& weights, double noise, const Job& job = {});
+  /// The eigenvalues that the last call needed, as far as the rank.
+  [[nodiscard]] Eigen::Map<const Vector> values() const { return {eigen_.values().data(), rank_}; }
+  /// Makes room, so that nothing up to this order allocates.
+  void reserve(Index order);
+
+ private:
+  void solve(Index count, double noise, const Job& job);
+  void weigh(const Weights& weights, const Job& job);
+
+  SymmetricEigen eigen_;
+  Padded<double> vectors_;
+  Padded<double> deflation_;
+  Index rank_ = 0;
+};
+
+}  // namespace softspan

@@ -1,0 +1,172 @@
+#include "views/difference_model.hpp"
+
+#include "views/embedding.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index any = ArchiveReader::any;
+
+// The likelihood is a distance after one linear map, so frames are mapped once.
+class LinearModel final : public DifferenceModel {
+ public:
+  LinearModel(const Matrix& axes, const Matrix& returns, double base)
+      : axes_(axes.cast<float>()), returns_(returns), base_(base) {}
+
+  void prepare(Side& side, const Job& job) const override {
+    multiply(side.points, axes_, side.products, job);
+    if (base_ == 0) {
+      std::swap(side.points, side.products);
+    } else {
+      side.points.view() *= static_cast<float>(base_);
+      products<float>().multiply(side.products.left(), returns_.right(), side.points.out(),
+                                 side.points.rows(), axes_.count(), side.points.panels(), true);
+    }
+    side.products.resize(side.points.rows(), 0);
+  }
+
+  void write(ArchiveWriter& archive) const override {
+    archive.add_vectors(name + ".axes", axes_);
+    archive.add(name + ".returns", returns_.view());
+    archive.add_number(name + ".base", base_);
+    archive.add_number(name + ".constant", constant);
+    archive.add_indices(name + ".components", {components});
+  }
+
+ private:
+  Packed axes_;
+  Padded<float> returns_;
+  double base_;
+};
+
+class KernelModel final : public DifferenceModel {
+ public:
+  KernelModel(UnitKernel kernel, const Matrix& samples, const Matrix& even, const Matrix& odd,
+              double noise)
+      : kernel_(function_of(kernel)),
+        samples_(samples.cast<float>()),
+        sample_norms_(samples_.squared_norms()),
+        even_(even),
+        odd_(odd),
+        noise_(noise) {
+    components = even.rows() + odd.rows() - 1;
+    pair_work = static_cast<double>(samples.rows()) *
+                (static_cast<double>(components) + cost::kernel_value);
+  }
+
+  void prepare(Side& side, const Job& job) const override {
+    multiply(side.points, samples_, side.products, job);
+  }
+
+  void finish(const Side& query, const Reference& reference, Index first_panel,
+              Scratch& scratch) const override {
+    const Index samples = samples_.count();
+    // Stacked as even values, a row of ones, odd values.
+    scratch.values.resize(2 * samples + 1, width);
+    scratch.values.view().row(samples).setOnes();
+    scratch.coordinates.resize(components + 1, width);
+    for (Index panel = 0; panel < scratch.scores.panels(); panel += width / Packed::lanes) {
+      const Index panels = std::min(width / Packed::lanes, scratch.scores.panels() - panel);
+      for (Index row = 0; row < query.points.rows(); ++row) {
+        finish_row(query, row, reference, first_panel + panel, panels,
+                   scratch.scores.row(row) + panel * Packed::lanes, scratch);
+      }
+    }
+  }
+
+  void write(ArchiveWriter& archive) const override {
+    archive.add_vectors(name + ".samples", samples_);
+    archive.add(name + ".even", even_.view());
+    archive.add(name + ".odd", odd_.view());
+    archive.add_number(name + ".noise", noise_);
+  }
+
+ private:
+  static constexpr Index width = 3 * Packed::lanes;
+  using Row = Eigen::Array<float, 1, Eigen::Dynamic, Eigen::RowMajor, 1, width>;
+  using RowView = Eigen::Map<Eigen::Array<float, 1, Eigen::Dynamic>>;
+
+  void finish_row(const Side& query, Index row, const Reference& reference, Index first_panel,
+                  Index panels, float* scores, Scratch& scratch) const {
+    const simd::Kernels& kernels = simd::kernels();
+    const Index samples = samples_.count();
+    const Index count = panels * Packed::lanes;
+    RowView out(scores, count);
+    Row norms = Eigen::Map<const Row>(reference.norms.row(0) + first_panel * Packed::lanes, count);
+    norms = (norms + query.points.view().row(row).squaredNorm() - 2 * out).cwiseMax(0);
+    for (Index p = 0; p < panels; ++p) {
+      const Index col = p * Packed::lanes;
+      kernels.signed_kernel_values(kernel_, query.products.row(row),
+                                   reference.products.right(first_panel + p).data,
+                                   norms.data() + col, sample_norms_.row(0), samples,
+                                   {scratch.values.row(0) + col, scratch.values.stride()},
+                                   scratch.values.row(samples + 1) + col);
+    }
+    simd::Right<float> values = scratch.values.right();
+    kernels.single.multiply(even_.left(), values, scratch.coordinates.out(odd_.rows()),
+                            even_.rows(), samples + 1, panels, false);
+    values.data = scratch.values.row(samples + 1);
+    kernels.single.multiply(odd_.left(), values, scratch.coordinates.out(), odd_.rows(), samples,
+                            panels, false);
+    kernels.column_energy(scratch.coordinates.in(), components, panels, scores);
+
+    Row own = norms;  // k(d, d), for which twice the product is the sum of the norms
+    kernels.kernel_values(kernel_, 0, Row(2 * norms).data(), count, own.data());
+    out = (out - (own + RowView(scratch.coordinates.row(components), count)) /
+                     static_cast<float>(noise_)) /
+          2;
+  }
+
+  simd::KernelFunction kernel_;
+  Packed samples_;
+  Padded<float> sample_norms_;
+  Padded<float> even_;
+  Padded<float> odd_;
+  double noise_;
+};
+
+}  // namespace
+
+Differences linear_differences(const std::string& name, const Matrix& axes, const Matrix& returns,
+                               double base, double constant, Index components) {
+  const auto model = std::make_shared<LinearModel>(axes, returns, base);
+  model->name = name;
+  model->constant = constant;
+  model->norm_weight = -0.5;
+  model->components = components;
+  return model;
+}
+
+Differences read_linear_differences(const std::string& name, const ArchiveReader& archive,
+                                    Index features) {
+  const Matrix axes = archive.matrix<float>(name + ".axes", any, features).cast<double>();
+  const double base = archive.number(name + ".base");
+  require_intact(base != 0 || axes.rows() > 0, name, " has no axes");
+  return linear_differences(
+      name, axes,
+      archive.matrix<float>(name + ".returns", base == 0 ? 0 : axes.rows(), features)
+          .cast<double>(),
+      base, archive.number(name + ".constant"),
+      archive.indices(name + ".components", 1, features)[0]);
+}
+
+Differences kernel_differences(const std::string& name, UnitKernel kernel, const Matrix& samples,
+                               const Matrix& even, const Matrix& odd, double noise) {
+  const auto model = std::make_shared<KernelModel>(kernel, samples, even, odd, noise);
+  model->name = name;
+  return model;
+}
+
+Differences read_kernel_differences(const std::string& name, const ArchiveReader& archive,
+                                    Index features, UnitKernel kernel) {
+  const auto part = [&](const char* suffix, Index cols) -> Matrix {
+    return archive.matrix<float>(name + suffix, any, cols).cast<double>();
+  };
+  const Matrix samples = part(".samples", features);
+  const Matrix even = part(".even", samples.rows() + 1);
+  require_intact(samples.rows() > 0 && even.rows() > 0, name, " has no samples");
+  return kernel_differences(name, kernel, samples, even, part(".odd", samples.rows()),
+                            archive.number(name + ".noise"));
+}
+
+}  // namespace softspan

@@ -1,0 +1,44 @@
+// How a DifferenceModel scores a block of pairs: from the products of their points.
+#pragma once
+
+#include "linalg/products.hpp"
+#include "views/frame_matcher.hpp"
+
+namespace softspan {
+
+class DifferenceModel {
+ public:
+  /// Frames as the model needs them on one side of a pair.
+  struct Side {
+    Padded<float> points;
+    Padded<float> products;  ///< with the model's own vectors
+  };
+  /// The training side.
+  struct Reference {
+    Packed points;
+    Packed products;
+    Padded<float> norms;   ///< of the points, squared
+    Padded<float> shifts;  ///< those times norm_weight
+  };
+  struct Scratch {
+    Padded<float> scores;
+    Padded<float> values;
+    Padded<float> coordinates;
+  };
+
+  virtual ~DifferenceModel() = default;
+  /// Replaces side.points, the frames, by what the model compares.
+  virtual void prepare(Side& side, const Job& job) const = 0;
+  /// Turns scratch.scores, the products of the query's points with some panels of training points,
+  /// into log-likelihoods, less `constant` and `norm_weight` times each side's squared norm.
+  virtual void finish(const Side&, const Reference&, Index /*first_panel*/, Scratch&) const {}
+  virtual void write(ArchiveWriter& archive) const = 0;
+
+  std::string name;
+  double constant = 0;
+  double norm_weight = 0;
+  double pair_work = 0;  ///< the cost of finish() for a pair; 0 without a kernel
+  Index components = 0;
+};
+
+}  // namespace softspan

@@ -1,0 +1,105 @@
+// Frames into the space where sets are compared, by a kernel, a matrix or both.
+#pragma once
+
+#include "input/set_reader.hpp"
+#include "linalg/packed.hpp"
+#include "platform/job.hpp"
+#include "views/kernel.hpp"
+
+namespace softspan {
+
+inline simd::KernelFunction function_of(UnitKernel kernel) {
+  const bool poly = kernel.kind == Kernel::poly;
+  return {kernel.kind == Kernel::rbf, poly ? 1.0F : 0.0F, poly ? kernel.degree : 1};
+}
+
+/// The training frames whose kernel values stand for a frame x, each as (x - origin) sqrt(gamma).
+struct Landmarks {
+  UnitKernel kernel;
+  double gamma;
+  RowVector origin;
+  Packed points;
+  Padded<float> norms = points.squared_norms();
+};
+
+class Embedding {
+ public:
+  /// Leaves frames as they are.
+  explicit Embedding(Index inputs) : inputs_(inputs) {}
+  /// Row i of `rows` gives output i from a frame, or from its kernel values. If `whole`, the
+  /// outputs are the kernel's feature space, as far as the landmarks span it, and `rows` is lower
+  /// triangular.
+  explicit Embedding(const Eigen::Ref<const MatrixOf<float>>& rows,
+                     std::optional<Landmarks> landmarks = {}, bool whole = false);
+  /// Orthonormal coordinates in the span of some of the sets' frames (Nystrom's method).
+  static Embedding kernel_space(const KeptSets& sets, const Options& options, const Job& job);
+  /// This kernel space followed by a projection whose rows are vectors among its outputs.
+  Embedding then(const Matrix& projection, const Job& job) &&;
+
+  /// `projected`: it was saved after then().
+  static Embedding read(const ArchiveReader& archive, Index inputs, const Options& options,
+                        bool projected);
+  void write(ArchiveWriter& archive) const;
+
+  [[nodiscard]] bool identity() const { return matrix_.count() == 0; }
+  [[nodiscard]] bool whole_kernel_space() const { return whole_; }
+  [[nodiscard]] Index inputs() const { return inputs_; }
+  [[nodiscard]] Index outputs() const { return identity() ? inputs_ : matrix_.count(); }
+  [[nodiscard]] MatrixOf<float> rows() const;
+  /// 0 without a kernel.
+  [[nodiscard]] double gamma() const { return landmarks_ ? landmarks_->gamma : 0; }
+  /// The cost of a frame.
+  [[nodiscard]] double work() const;
+  /// (frames, outputs).
+  [[nodiscard]] Table<double> apply(const InputSpec& spec, const Frames& frames) const;
+
+ private:
+  friend class Embedder;
+  Index inputs_;
+  Packed matrix_;
+  std::optional<Landmarks> landmarks_;
+  bool whole_ = false;
+  double gain_ = 1;  // mean energy out for unit energy in
+};
+
+/// Embeds runs of frames, from one set or several, with one product for them all.
+class Embedder {
+ public:
+  explicit Embedder(const Embedding& embedding);
+  /// Makes room, so that no single run of up to that many frames allocates.
+  void reserve(Index frames);
+
+  /// Starts a batch of that many frames. With the identity it must be one run.
+  void begin(Index frames);
+  /// Adds a run of the open set. `anchored` multiplies only the frames' differences from the first
+  /// of them, which keeps float32's digits for the variation of frames that are much alike.
+  void add(SetReader& reader, Index first, Index count, bool anchored);
+  void finish(const Job& job);
+  /// Writes a run's embedded frames, once, and returns the energy of their rounding error.
+  double take(Index run, Padded<double>& out);
+  /// Those four, for a batch of one run.
+  double embed(SetReader& reader, Index first, Index count, bool anchored, Padded<double>& out,
+               const Job& job = {});
+
+  /// The energy that the rounding error of the batch's frame is in proportion to.
+  [[nodiscard]] double input_energy(Index frame) const;
+  /// The kernel matrix of a run's frames with each other.
+  void own_kernel(Index run, Padded<double>& lower);
+
+ private:
+  struct FrameRun {
+    Index first;
+    Index count;
+    bool anchored;
+  };
+  const Embedding& embedding_;
+  std::vector<FrameRun> runs_;
+  Padded<double> plain_;   // the frames, for the identity
+  Padded<double> recent_;  // rows: the frame in hand, the anchor, zeros
+  Padded<float> inputs_;
+  Padded<float> kernel_values_;
+  Padded<float> outputs_;
+  Padded<double> rows_;  // for each frame: what undoes its scaling, and its energy
+};
+
+}  // namespace softspan

@@ -1,0 +1,163 @@
+#include "views/encoder.hpp"
+
+#include <cmath>
+
+#include "linalg/products.hpp"
+#include "support/routes.hpp"
+
+namespace softspan {
+namespace {
+constexpr Index shared_frames = 32;  // enough rows for a product to reach its speed
+constexpr Index long_run = 256;
+constexpr Index own_kernel_limit = 1024;
+}  // namespace
+
+class Encoder::Worker {
+ public:
+  Worker(const InputSpec& spec, const Embedding& embedding)
+      : embedding_(embedding), reader_(spec, embedding.gamma() == 0), embedder_(embedding) {}
+
+  void reserve(Index frames) {
+    const Index short_frames = std::min(frames, gram_limit());
+    solver_.reserve(short_frames);
+    basis_.resize(short_frames, embedding_.outputs());
+    const Index most = std::max(short_frames, std::min(frames, long_run));
+    embedder_.reserve(most);
+    frames_.resize(most, embedding_.outputs());
+  }
+
+  // Calls done(i, basis) for each set, in order.
+  template <class Done>
+  void encode(const InputSet* sets, Index count, const Weights& weights, const Job& job,
+              Done done) {
+    for (Index first = 0; first < count;) {
+      const Index staged = stage(sets + first, count - first, job);
+      if (staged == 0) done(first, by_scatter(sets[first], weights, job));
+      for (Index i = 0; i < staged; ++i) done(first + i, by_gram(i, weights, job));
+      first += std::max<Index>(staged, 1);
+    }
+  }
+
+  // Of the greatest singular value of the last set.
+  [[nodiscard]] double log_scale() const {
+    return std::log2(solver_.values()[0]) / 2 - std::log2(reader_.scale());
+  }
+
+ private:
+  [[nodiscard]] Index gram_limit() const {
+    return std::max(embedding_.outputs(), embedding_.whole_kernel_space() ? own_kernel_limit : 0);
+  }
+
+  // Embeds as many short sets from the front as share one product well, and says how many.
+  Index stage(const InputSet* sets, Index count, const Job& job) {
+    const Index most = embedding_.identity() ? 1 : count;
+    Index staged = 0;
+    Index frames = 0;
+    for (; staged < most && frames < shared_frames; ++staged) {
+      check_set(reader_.spec(), sets[staged]);
+      if (takes(sets[staged].frames.count > gram_limit(), Route::scatter, Route::gram)) break;
+      frames += sets[staged].frames.count;
+      require_order(sets[staged].frames.count);
+    }
+    if (staged == 0) return 0;
+    embedder_.begin(frames);
+    for (const InputSet* set = sets; set < sets + staged; ++set) {
+      reader_.open(*set);
+      embedder_.add(reader_, 0, set->frames.count, !set->is_factor());
+      reader_.require_signal();
+    }
+    embedder_.finish(job);
+    return staged;
+  }
+
+  const Padded<double>& by_gram(Index staged, const Weights& weights, const Job& job) {
+    const double noise = embedder_.take(staged, frames_);
+    Padded<double>& gram = solver_.prepare(frames_.rows());
+    // The set's own kernel matrix also counts what lies outside the landmarks' span.
+    if (embedding_.whole_kernel_space()) {
+      embedder_.own_kernel(staged, gram);
+    } else {
+      add_gram(frames_, gram, job);
+    }
+    multiply(solver_.coefficients(weights, noise, job), frames_, basis_, job);
+    return basis_;
+  }
+
+  const Padded<double>& by_scatter(const InputSet& set, const Weights& weights, const Job& job) {
+    constexpr Index strip = 48;
+    const Index order = embedding_.outputs();
+    Padded<double>& scatter = solver_.prepare(order);
+    reader_.open(set);
+    double noise = 0;
+    for (Index first = 0; first < set.frames.count; first += long_run) {
+      const Index count = std::min(long_run, set.frames.count - first);
+      noise += embedder_.embed(reader_, first, count, !set.is_factor(), frames_, job);
+      job.for_ranges(order, strip, static_cast<double>(count * order),
+                     [&](Index done, Index width, int) {
+                       const Index col = order - done - width;  // the longest strips go first
+                       scatter_strip(frames_, col, width, scatter.out(col), true);
+                     });
+    }
+    reader_.require_signal();
+    return solver_.axes(weights, noise, job);
+  }
+
+  const Embedding& embedding_;
+  SetReader reader_;
+  Embedder embedder_;
+  BasisSolver solver_;
+  Padded<double> frames_;
+  Padded<double> basis_;
+};
+
+Encoder::Encoder(InputSpec spec, const Embedding& embedding)
+    : spec_(std::move(spec)), embedding_(embedding), workers_(1) {}
+
+Encoder::Worker& Encoder::worker(int index) {
+  if (!workers_[index]) workers_[index] = std::make_shared<Worker>(spec_, embedding_);
+  return *workers_[index];
+}
+
+void Encoder::reserve(Index frames) { worker(0).reserve(frames); }
+
+void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, Bases& bases,
+                     const Job& job) {
+  if (length(bases) < count) bases.resize(count);
+  if (length(workers_) < job.threads()) workers_.resize(job.threads());
+  const double frames = mean_frames(sets, count);
+  const auto step = static_cast<Index>(std::ceil(shared_frames / frames));
+  job.for_each((count + step - 1) / step,
+               work(embedding_, frames) * static_cast<double>(std::min(step, count)),
+               [&](Index range, int index, const Job& inner) {
+                 const Index first = range * step;
+                 worker(index).encode(sets + first, std::min(step, count - first), weights, inner,
+                                      [&](Index i, const Padded<double>& basis) {
+                                        bases[first + i].assign(basis.view());
+                                      });
+               });
+}
+
+KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job) {
+  workers_.resize(job.threads());
+  KeptSets kept(sets.size());
+  job.for_each(
+      length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
+      [&](Index i, int index, const Job& inner) {
+        Worker& mine = worker(index);
+        mine.encode(&sets[i], 1, Weights::factor(), inner, [&](Index, const Padded<double>& rows) {
+          kept[i] = std::make_shared<const KeptSet>(
+              KeptSet{rows.view().cast<float>(), {}, rows.rows() > 0 ? mine.log_scale() : 0});
+        });
+      });
+  return kept;
+}
+
+double Encoder::work(const Embedding& embedding, double frames) {
+  const auto outputs = static_cast<double>(embedding.outputs());
+  const double order = std::min(frames, outputs);
+  // Two products in float64, at twice the cost, make the Gram matrix and the basis.
+  return frames * (embedding.work() + 4 * order * outputs) +
+         order * (cost::eigenpair + cost::reduction * order * order);
+}
+
+}  // namespace softspan

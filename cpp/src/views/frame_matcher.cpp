@@ -1,0 +1,289 @@
+#include "views/difference_model.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index batch_frames = 96;
+constexpr Index chunk_panels = 24;
+constexpr float lowest = std::numeric_limits<float>::lowest();
+
+using Reference = DifferenceModel::Reference;
+
+struct FrameMatcher final : Matcher {
+  InputSpec spec;
+  Classes classes;
+  Centring centring;
+  Differences model;
+  std::vector<Index> starts = {0};  // of each set's frames
+  Reference reference;
+
+  FrameMatcher(InputSpec input, Classes of_sets, Centring map, Differences differences)
+      : spec(std::move(input)),
+        classes(std::move(of_sets)),
+        centring(std::move(map)),
+        model(std::move(differences)) {}
+
+  [[nodiscard]] DifferenceModel::Side prepared(const Matrix& frames) const {
+    DifferenceModel::Side side{Padded<float>(frames), {}};
+    model->prepare(side, {});
+    return side;
+  }
+  [[nodiscard]] Reference completed(Packed points, Packed products) const {
+    Padded<float> norms = points.squared_norms();
+    Padded<float> shifts(norms.view() * model->norm_weight);
+    return {std::move(points), std::move(products), std::move(norms), std::move(shifts)};
+  }
+
+  [[nodiscard]] Scorer scorer() const override;
+  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames) const override;
+  [[nodiscard]] std::vector<double> score_pairs(const Frames& first,
+                                                const Frames& second) const override;
+  [[nodiscard]] bool averages_frames() const override { return true; }
+  [[nodiscard]] double work(double frames) const override {
+    const double pair =
+        static_cast<double>(reference.points.depth()) + model->pair_work + cost::comparing;
+    return frames * static_cast<double>(starts.back()) * pair;
+  }
+  [[nodiscard]] double bytes() const override {
+    return 4 * static_cast<double>(starts.back() *
+                                   (reference.points.depth() + reference.products.depth()));
+  }
+  void describe(Summary& summary) const override {
+    summary.dimensions = model->components;
+    if (model->pair_work > 0) summary.gamma = centring.scale * centring.scale;
+  }
+  void write(ArchiveWriter& archive) const override {
+    archive.add("origin", centring.origin);
+    archive.add_number("scale", centring.scale);
+    archive.add_indices("gallery.starts", starts);
+    archive.add_vectors("gallery.points", reference.points);
+    archive.add_vectors("gallery.products", reference.products);
+    model->write(archive);
+  }
+};
+
+// Scores a batch of frames, of any sets, against every training set and class.
+class FrameBatch {
+ public:
+  FrameBatch(const FrameMatcher& matcher, const InputSpec& spec)
+      : reader(spec), matcher_(matcher), frame_(spec.length) {}
+
+  void begin(Index frames) { side_.points.resize(frames, frame_.size()); }
+
+  void put(Index row, Index frame, const RowVector& origin) {
+    reader.read(frame, frame_.data());
+    const double energy =
+        simd::kernels().narrow(frame_.data(), origin.data(), matcher_.centring.scale, frame_.size(),
+                               side_.points.row(row));
+    if (!(energy < 1e24))
+      reader.refuse(frame, "is over 1e12 times farther out than the training frames");
+  }
+
+  void score(const Reference& reference, const std::vector<Index>& starts, const Job& job) {
+    matcher_.model->prepare(side_, job);
+    const Index rows = side_.points.rows();
+    if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
+    for (Part& part : scratch_) {
+      part.best.resize(rows, length(starts) - 1);
+      part.best.view().setConstant(lowest);
+    }
+    const double work = matcher_.work(static_cast<double>(std::max<Index>(rows, 8))) /
+                        static_cast<double>(matcher_.reference.points.panels());
+    job.for_ranges(reference.points.panels(), chunk_panels, work,
+                   [&](Index first, Index panels, int worker) {
+                     score_chunk(reference, starts, first, panels, scratch_[worker]);
+                   });
+    for (Index i = 1; i < length(scratch_); ++i) {
+      scratch_[0].best.view() = scratch_[0].best.view().cwiseMax(scratch_[i].best.view());
+    }
+  }
+
+  // Adds a frame's best score in each set, and in each class if asked, times `share`.
+  void pool(Index row, double share, double* sets, double* classes) const {
+    const double offset =
+        matcher_.model->constant +
+        matcher_.model->norm_weight * side_.points.view().row(row).cast<double>().squaredNorm();
+    const Padded<float>& best = scratch_[0].best;
+    const float* scores = best.row(row);
+    for (Index set = 0; set < best.cols(); ++set) sets[set] += share * (scores[set] + offset);
+    for (Index c = 0; classes != nullptr && c < matcher_.classes.count(); ++c) {
+      float top = lowest;
+      for (const Index set : matcher_.classes.members[c]) top = std::max(top, scores[set]);
+      classes[c] += share * (top + offset);
+    }
+  }
+
+  SetReader reader;
+
+ private:
+  struct Part {
+    DifferenceModel::Scratch model;
+    Padded<float> best;  // (frames, sets)
+    std::vector<Index> bounds;
+    std::vector<float> found;
+  };
+
+  void score_chunk(const Reference& reference, const std::vector<Index>& starts, Index first,
+                   Index panels, Part& part) const {
+    Padded<float>& scores = part.model.scores;
+    scores.resize(side_.points.rows(), panels * Packed::lanes);
+    products<float>().multiply(side_.points.left(), reference.points.right(first), scores.out(),
+                               scores.rows(), side_.points.cols(), panels, false);
+    matcher_.model->finish(side_, reference, first, part.model);
+
+    const Index begin = first * Packed::lanes;
+    const Index end = std::min(begin + scores.cols(), starts.back());
+    const auto next = std::upper_bound(starts.begin(), starts.end(), begin);
+    part.bounds.assign(1, 0);
+    for (auto start = next; *start < end; ++start) part.bounds.push_back(*start - begin);
+    part.bounds.push_back(end - begin);
+    const Index sets = length(part.bounds) - 1;
+    part.found.resize(sets);
+    for (Index row = 0; row < scores.rows(); ++row) {
+      simd::kernels().segment_max(scores.row(row), reference.shifts.row(0) + begin,
+                                  part.bounds.data(), sets, part.found.data());
+      auto best = part.best.view().row(row).segment(next - starts.begin() - 1, sets);
+      best = best.cwiseMax(Eigen::Map<const Eigen::RowVectorXf>(part.found.data(), sets));
+    }
+  }
+
+  const FrameMatcher& matcher_;
+  RowVector frame_;
+  DifferenceModel::Side side_;
+  std::vector<Part> scratch_;
+};
+
+class FrameWindow final : public WindowScorer {
+ public:
+  FrameWindow(const FrameMatcher& matcher, Index frames)
+      : matcher_(matcher),
+        batch_(matcher, InputSpec::vectors(matcher.spec.length)),
+        sets_(frames, length(matcher.classes.of_set)),
+        classes_(frames, matcher.classes.count()) {}
+
+  void replace(const Frames& window, Index slot) override {
+    batch_.reader.open({window});
+    batch_.begin(1);
+    batch_.put(0, slot, matcher_.centring.origin);
+    batch_.score(matcher_.reference, matcher_.starts, {});
+    sets_.row(slot).setZero();
+    classes_.row(slot).setZero();
+    batch_.pool(0, 1, sets_.row(slot).data(), classes_.row(slot).data());
+  }
+
+  void score(const Frames& window, Scores& out) override {
+    out.sets = sets_.topRows(window.count).colwise().mean();
+    out.classes = classes_.topRows(window.count).colwise().mean();
+    out.scales.setOnes(1);
+  }
+
+ private:
+  const FrameMatcher& matcher_;
+  FrameBatch batch_;
+  Matrix sets_;
+  Matrix classes_;
+};
+
+Scorer FrameMatcher::scorer() const {
+  return [this, batch = std::make_shared<FrameBatch>(*this, spec)](
+             const InputSet* sets, Index count, Request, Scores& out, const Job& job) {
+    out.sets.setZero(count, length(classes.of_set));
+    out.classes.setZero(count, classes.count());
+    out.scales.setOnes(count);
+    Index left = 0;
+    for (Index q = 0; q < count; ++q) left += sets[q].frames.count;
+    std::vector<Index> owners;
+    for (Index q = 0, frame = 0; left > 0; left -= length(owners)) {
+      owners.resize(std::min(left, batch_frames));
+      batch->begin(length(owners));
+      for (Index row = 0; row < length(owners); ++row) {
+        if (frame == 0) batch->reader.open(sets[q]);
+        batch->put(row, frame, centring.origin);
+        owners[row] = q;
+        if (++frame < sets[q].frames.count) continue;
+        batch->reader.require_signal();
+        frame = 0;
+        ++q;
+      }
+      batch->score(reference, starts, job);
+      for (Index row = 0; row < length(owners); ++row) {
+        const Index owner = owners[row];
+        batch->pool(row, 1 / static_cast<double>(sets[owner].frames.count),
+                    out.sets.row(owner).data(), out.classes.row(owner).data());
+      }
+    }
+  };
+}
+
+std::unique_ptr<WindowScorer> FrameMatcher::window(Index frames) const {
+  require_memory(16.0 * static_cast<double>(frames * length(starts)), "the window",
+                 "make it shorter");
+  return std::make_unique<FrameWindow>(*this, frames);
+}
+
+// Only the difference counts, so each is scored against a single training frame at the origin.
+std::vector<double> FrameMatcher::score_pairs(const Frames& first, const Frames& second) const {
+  FrameBatch batch(*this, spec);
+  SetReader others(spec);
+  batch.reader.open({first, 0});
+  others.open({second, 1});
+  require(first.count == second.count, "pairs need as many frames on each side, not ", first.count,
+          " and ", second.count);
+  const Reference origin =
+      completed({1, reference.points.depth()}, {1, reference.products.depth()});
+
+  std::vector<double> scores(first.count);
+  RowVector other(spec.length);
+  for (Index start = 0; start < first.count; start += batch_frames) {
+    const Index count = std::min(batch_frames, first.count - start);
+    batch.begin(count);
+    for (Index i = 0; i < count; ++i) {
+      others.read(start + i, other.data());
+      batch.put(i, start + i, other);
+    }
+    batch.score(origin, {0, 1}, {});
+    for (Index i = 0; i < count; ++i) batch.pool(i, 1, &scores[start + i], nullptr);
+  }
+  return scores;
+}
+
+}  // namespace
+
+std::shared_ptr<const Matcher> match_frames(const InputSpec& spec, const Classes& classes,
+                                            Centring centring, Differences model,
+                                            const KeptSets& sets, const Job& job) {
+  job.stage("gallery");
+  const auto made =
+      std::make_shared<FrameMatcher>(spec, classes, std::move(centring), std::move(model));
+  for (const auto& set : sets) made->starts.push_back(made->starts.back() + set->rows.rows());
+  const DifferenceModel::Side sample = made->prepared(Matrix::Zero(1, spec.length));
+  Packed points(made->starts.back(), sample.points.cols());
+  Packed products(made->starts.back(), sample.products.cols());
+  job.for_each(length(sets), 2 * cost::copying * static_cast<double>(sets[0]->rows.size()),
+               [&](Index i, int, const Job&) {
+                 const DifferenceModel::Side side = made->prepared(sets[i]->frames(
+                     0, sets[i]->rows.rows(), made->centring.origin, made->centring.scale));
+                 points.set(made->starts[i], side.points.view());
+                 products.set(made->starts[i], side.products.view());
+               });
+  made->reference = made->completed(std::move(points), std::move(products));
+  return made;
+}
+
+std::shared_ptr<const Matcher> read_frame_matcher(const InputSpec& spec, const Classes& classes,
+                                                  Differences model, const ArchiveReader& archive) {
+  const auto made = std::make_shared<FrameMatcher>(
+      spec, classes,
+      Centring{archive.matrix<double>("origin", 1, spec.length), archive.number("scale")},
+      std::move(model));
+  const auto& starts = made->starts = archive.starts("gallery.starts", length(classes.of_set));
+  require_intact(std::adjacent_find(starts.begin(), starts.end()) == starts.end(),
+                 "a set is empty");
+  const DifferenceModel::Side sample = made->prepared(Matrix::Zero(1, spec.length));
+  made->reference = made->completed(
+      Packed(archive.matrix<float>("gallery.points", starts.back(), sample.points.cols())),
+      Packed(archive.matrix<float>("gallery.products", starts.back(), sample.products.cols())));
+  return made;
+}
+
+}  // namespace softspan

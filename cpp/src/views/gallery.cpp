@@ -1,0 +1,128 @@
+#include "views/gallery.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr double batch_operator_bytes = 256 << 20;
+constexpr Index tiny_depth = 16;      // operators this small are always the quickest route
+constexpr Index screened_sets = 100;  // fewer leave too little to drop
+
+double reading_cost(double bytes) {
+  return bytes * (bytes < cost::cache_bytes ? cost::cached_byte : cost::distant_byte);
+}
+
+}  // namespace
+
+Gallery::Gallery(PackedBases bases, Measure measure, const Job& job)
+    : bases_(std::move(bases)),
+      measure_(measure),
+      sets_(static_cast<double>(bases_.size())),
+      rows_(static_cast<double>(bases_.rows().count())),
+      depth_(static_cast<double>(bases_.rows().depth())) {
+  if (measure != Measure::energy) return;
+  if ((sets_ >= screened_sets && depth_ >= 32) || is_forced(Route::screen))
+    screen_.emplace(bases_, job);
+  // Stored operators keep a large gallery within 2.5 times its bases.
+  const double rank = rows_ / sets_;
+  const double size = depth_ * (depth_ + 1) / 2;
+  const bool pays = 4 * size * sets_ < cost::cache_bytes
+                        ? depth_ <= tiny_depth || size <= rank / 3 * rank * depth_
+                        : size <= 1.2 * rank * depth_;
+  if (takes(pays, Route::stored_operators, Route::made_operators)) operators_.store(bases_, job);
+}
+
+double Gallery::scale(double self_similarity) const {
+  if (measure_ == Measure::energy) return std::sqrt(self_similarity);
+  return self_similarity > 0 ? 1 : 0;
+}
+
+double Gallery::bytes() const {
+  return rows_ * depth_ * (screen_ && screen_->in_bytes() ? 5 : 4) + operators_.bytes();
+}
+
+double Gallery::bases_cost(double queries, double rank) const {
+  const double pair =
+      measure_ == Measure::cosines ? cost::small_svd * rank * rank * rank : cost::pair;
+  return std::max(queries * rank * rows_ * (depth_ + cost::squaring),
+                  reading_cost(4 * rows_ * depth_)) +
+         queries * sets_ * pair;
+}
+
+double Gallery::operators_cost(double queries, double rank) const {
+  const double size = depth_ * (depth_ + Packed::lanes) / 2;
+  const bool stored = operators_.bytes() > 0;
+  if (measure_ != Measure::energy || 4 * queries * size > batch_operator_bytes) return closed;
+  const double made =
+      rows_ * (size + cost::unpacking * depth_) + cost::operator_value * sets_ * size;
+  return (stored ? 0 : made) + queries * (rank + cost::operator_value) * size +
+         std::max(queries * sets_ * (cost::operator_dot * size + cost::operator_pair),
+                  reading_cost(4 * sets_ * size));
+}
+
+double Gallery::screen_cost(double queries, double rank, Index nearest) const {
+  if (!screen_ || nearest == 0 || 16 * nearest > bases_.size()) return closed;
+  const double share = screen_->in_bytes() ? cost::byte_product : 1;
+  const double taken = std::min(rank, Screen::step + rank * cost::screened_share);
+  const double settling =
+      static_cast<double>(2 * nearest + 4) * rank * (rows_ / sets_ + Packed::lanes) * depth_;
+  return std::max(queries * taken * rows_ * (share * depth_ + cost::unscaling),
+                  reading_cost(4 * share * rows_ * depth_)) +
+         queries * (settling + rank * (2 * cost::copying * depth_ + cost::orthogonal_rows * rank) +
+                    cost::bounding * sets_);
+}
+
+double Gallery::work(double rank) const {
+  return std::min(bases_cost(1, rank), operators_cost(1, rank));
+}
+
+bool Gallery::Search::plan(Index count, double rank, Index nearest) {
+  const auto queries = static_cast<double>(count);
+  const bool tiny = gallery_.operators_.bytes() > 0 && gallery_.depth_ <= tiny_depth;
+  route_ = choose({{Route::bases, gallery_.bases_cost(queries, rank)},
+                   {Route::operators, tiny ? 0 : gallery_.operators_cost(queries, rank)},
+                   {Route::screen, gallery_.screen_cost(queries, rank, nearest)}});
+  count_ = count;
+  nearest_ = nearest;
+  return route_ == Route::screen;
+}
+
+void Gallery::Search::run(const Padded<float>* queries, Matrix& out, const Job& job) {
+  const PackedBases& bases = gallery_.bases_;
+  out.resize(count_, bases.size());
+  if (length(workers_) < job.threads()) workers_.resize(job.threads());
+  if (route_ == Route::screen) {
+    gallery_.screen_.value().score(bases, queries, nearest_, out, job);
+  } else if (route_ == Route::operators) {
+    gallery_.operators_.score(bases, queries, out, stack_.rows, workers_, job);
+  } else {
+    stack_.assign(queries, count_);
+    const auto count = static_cast<double>(count_);
+    const double work = gallery_.bases_cost(count, static_cast<double>(stack_.rows.rows()) / count);
+    job.for_each(length(bases.chunks()), work / static_cast<double>(bases.chunks().size()),
+                 [&](Index chunk, int worker, const Job&) {
+                   bases.compare(stack_.rows, stack_.starts.data(), bases.rows().right(),
+                                 bases.chunks()[chunk], gallery_.measure_, out, workers_[worker]);
+                 });
+  }
+}
+
+Matrix Gallery::similarities(const Bases& queries, const Job& job) const {
+  constexpr Index batch = 64;
+  Matrix all(length(queries), bases_.size());
+  Matrix part;
+  Search search(*this);
+  for (Index first = 0; first < all.rows(); first += batch) {
+    search.plan(std::min(batch, all.rows() - first), static_cast<double>(queries[first].rows()), 0);
+    search.run(&queries[first], part, job);
+    all.middleRows(first, part.rows()) = part;
+  }
+  return all;
+}
+
+Matrix Gallery::similarities(const Job& job) const {
+  Bases own(bases_.size());
+  for (Index set = 0; set < length(own); ++set) bases_.unpack(set, own[set]);
+  return similarities(own, job);
+}
+
+}  // namespace softspan

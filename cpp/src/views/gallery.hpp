@@ -1,0 +1,59 @@
+// Similarities to every training set, by whichever route the sizes favour.
+#pragma once
+
+#include "support/routes.hpp"
+#include "views/operators.hpp"
+#include "views/screen.hpp"
+
+namespace softspan {
+
+class Gallery {
+ public:
+  Gallery(PackedBases bases, Measure measure, const Job& job);
+
+  [[nodiscard]] const PackedBases& bases() const { return bases_; }
+  [[nodiscard]] Measure measure() const { return measure_; }
+  /// The scale of a query's scores, from its similarity to itself.
+  [[nodiscard]] double scale(double self_similarity) const;
+  /// The cost of one query of that rank, and the memory of all the matching structures.
+  [[nodiscard]] double work(double rank) const;
+  [[nodiscard]] double bytes() const;
+
+  /// Every similarity of every query, (queries, sets); or of the sets with each other.
+  [[nodiscard]] Matrix similarities(const Bases& queries, const Job& job) const;
+  [[nodiscard]] Matrix similarities(const Job& job) const;
+
+  /// Working memory for one caller.
+  class Search {
+   public:
+    explicit Search(const Gallery& gallery) : gallery_(gallery) {}
+    /// Chooses the route to the `nearest` sets (0: all) of `count` queries of that mean rank, and
+    /// says whether their rows must be orthogonal, heaviest first.
+    bool plan(Index count, double rank, Index nearest);
+    /// `out` becomes (count, sets), with -infinity for sets that were not needed.
+    void run(const Padded<float>* queries, Matrix& out, const Job& job);
+
+   private:
+    const Gallery& gallery_;
+    Route route_ = Route::bases;
+    Index count_ = 0;
+    Index nearest_ = 0;
+    Stack stack_;
+    std::vector<CompareScratch> workers_;
+  };
+
+ private:
+  [[nodiscard]] double bases_cost(double queries, double rank) const;
+  [[nodiscard]] double operators_cost(double queries, double rank) const;
+  [[nodiscard]] double screen_cost(double queries, double rank, Index nearest) const;
+
+  PackedBases bases_;
+  Measure measure_;
+  double sets_;
+  double rows_;
+  double depth_;
+  Operators operators_;
+  std::optional<Screen> screen_;
+};
+
+}  // namespace softspan

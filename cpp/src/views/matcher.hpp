@@ -1,0 +1,53 @@
+// What every method comes down to: its views of a set, and its head, behind one interface.
+#pragma once
+
+#include "heads/head.hpp"
+#include "input/set_reader.hpp"
+#include "platform/job.hpp"
+#include "softspan/model.hpp"
+
+namespace softspan {
+
+/// What a call needs of its Scores. The rest may be left out.
+struct Request {
+  Index nearest = 0;   ///< only this many best sets need their scores; 0 for all
+  bool scales = true;  ///< false: a scale need only tell whether it is 0
+};
+
+/// Scores a batch of sets. It holds working memory, so it serves one thread.
+using Scorer = std::function<void(const InputSet* sets, Index count, Request, Scores&, const Job&)>;
+
+/// Scores a window of vectors, keeping each one's share of the work while it stays.
+class WindowScorer {
+ public:
+  virtual ~WindowScorer() = default;
+  /// Notes that the vector in `slot` of the window has changed.
+  virtual void replace(const Frames& window, Index slot) = 0;
+  virtual void score(const Frames& window, Scores& out) = 0;
+};
+
+/// Immutable.
+class Matcher {
+ public:
+  virtual ~Matcher() = default;
+  [[nodiscard]] virtual Scorer scorer() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<WindowScorer> window(Index frames) const = 0;
+  /// The cost of one query of that many frames, and the memory that it may read.
+  [[nodiscard]] virtual double work(double frames) const = 0;
+  [[nodiscard]] virtual double bytes() const = 0;
+  virtual void describe(Summary& summary) const = 0;
+  virtual void write(ArchiveWriter& archive) const = 0;
+
+  /// Whether a score is a mean over the frames, which does not rise with their number.
+  [[nodiscard]] virtual bool averages_frames() const { return false; }
+  // The calls of Model that only some methods have.
+  [[nodiscard]] virtual Table<float> projection() const { return {}; }
+  [[nodiscard]] virtual Table<double> transform(const Frames&) const {
+    throw InputError("this method has no projection to transform by");
+  }
+  [[nodiscard]] virtual std::vector<double> score_pairs(const Frames&, const Frames&) const {
+    throw InputError("this method scores sets, not pairs of frames");
+  }
+};
+
+}  // namespace softspan

@@ -1,0 +1,71 @@
+#include "views/operators.hpp"
+
+#include "linalg/products.hpp"
+
+namespace softspan {
+namespace {
+
+Index operator_size(const PackedBases& bases) {
+  return bases.rows().depth() * (bases.rows().depth() + 1) / 2;
+}
+
+// M's lower triangle, with the diagonal over the root of 2, so that the dot product of two is half
+// the similarity.
+void write_operator(const Padded<float>& basis, Padded<float>& scratch, float* out) {
+  constexpr Index strip = 16;
+  scratch.reset(strip, basis.cols());
+  for (Index first = 0; first < basis.cols(); first += strip) {
+    const Index width = std::min(strip, basis.cols() - first);
+    scatter_strip(basis, first, width, scratch.out(), false);
+    for (Index i = 0; i < width; ++i) scratch.row(i)[first + i] *= 0.70710678F;
+    for (Index i = 0; i < width; ++i) out = std::copy_n(scratch.row(i), first + i + 1, out);
+  }
+}
+
+void write_operator(const PackedBases& bases, Index set, CompareScratch& scratch, float* out) {
+  bases.unpack(set, scratch.products);
+  write_operator(scratch.products, scratch.energy, out);
+}
+
+}  // namespace
+
+void Operators::store(const PackedBases& bases, const Job& job) {
+  stored_.resize(bases.size(), operator_size(bases));
+  std::vector<CompareScratch> workers(job.threads());
+  job.for_each(
+      bases.size(),
+      (static_cast<double>(bases.rank(0)) + cost::unpacking) * static_cast<double>(stored_.cols()),
+      [&](Index set, int worker, const Job&) {
+        write_operator(bases, set, workers[worker], stored_.row(set));
+      });
+}
+
+void Operators::score(const PackedBases& bases, const Padded<float>* queries, Matrix& out,
+                      Padded<float>& own, std::vector<CompareScratch>& workers,
+                      const Job& job) const {
+  const Index size = operator_size(bases);
+  own.resize(out.rows(), size);
+  job.for_each(
+      out.rows(),
+      (static_cast<double>(queries[0].rows()) + cost::operator_value) * static_cast<double>(size),
+      [&](Index q, int worker, const Job&) {
+        write_operator(queries[q], workers[worker].energy, own.row(q));
+      });
+  out.setZero();
+  const bool stored = stored_.rows() > 0;
+  const Index step = stored ? std::max<Index>(20, 400'000 / size) : 10;
+  std::vector<Padded<float>> made(stored ? 0 : job.threads());
+  const Index work = size * (std::max<Index>(out.rows(), 6) + (stored ? 0 : bases.rank(0)));
+  job.for_ranges(
+      bases.size(), step, static_cast<double>(work), [&](Index first, Index width, int worker) {
+        if (!stored) made[worker].resize(width, size);
+        for (Index i = 0; !stored && i < width; ++i)
+          write_operator(bases, first + i, workers[worker], made[worker].row(i));
+        products<float>().add_dots(own.in(), stored ? stored_.in(first) : made[worker].in(),
+                                   {out.data() + first, out.cols()}, out.rows(), width,
+                                   own.padded_cols());
+      });
+  out = (2 * out).cwiseMax(0);
+}
+
+}  // namespace softspan

@@ -1,0 +1,151 @@
+#include "views/packed_bases.hpp"
+
+#include <numeric>
+
+#include "linalg/products.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index chunk_rows = 720;
+constexpr Index query_rows = 96;  // so that a chunk's products stay in the second-level cache
+
+}  // namespace
+
+void Stack::assign(const Padded<float>* bases, Index count, Index most) {
+  starts.assign(1, 0);
+  for (Index i = 0; i < count; ++i)
+    starts.push_back(starts.back() + std::min(bases[i].rows(), most));
+  rows.resize(starts.back(), bases[0].cols());
+  for (Index i = 0; i < count; ++i) {
+    const Index taken = starts[i + 1] - starts[i];
+    rows.view().middleRows(starts[i], taken) = bases[i].view().topRows(taken);
+  }
+}
+
+double self_similarity(const Padded<float>& basis, Padded<double>& scratch) {
+  scratch.reset(basis.rows(), basis.rows());
+  add_gram(basis, scratch);
+  return symmetric_energy(scratch);
+}
+
+PackedBases::PackedBases(const Bases& bases, Index dimensions, const Job& job)
+    : starts_{0}, self_similarities_(length(bases)) {
+  for (const Padded<float>& basis : bases) starts_.push_back(starts_.back() + basis.rows());
+  rows_ = Packed(starts_.back(), dimensions);
+  find_chunks();
+  job.for_each(length(chunks_), cost::copying * chunk_rows * static_cast<double>(dimensions),
+               [&](Index chunk, int, const Job&) {
+                 Padded<double> scratch;
+                 for (Index set = chunks_[chunk].first; set < chunks_[chunk].end; ++set) {
+                   rows_.set(start(set), bases[set].view());
+                   self_similarities_[set] = self_similarity(bases[set], scratch);
+                 }
+               });
+}
+
+PackedBases::PackedBases(const ArchiveReader& archive, Index sets, Index dimensions)
+    : starts_(archive.starts("gallery.starts", sets)),
+      rows_(archive.matrix<float>("gallery.rows", starts_.back(), dimensions)),
+      self_similarities_(archive.matrix<double>("gallery.self", sets, 1)) {
+  require_intact(rows_.count() > 0 && rows_.squared_norms().view().maxCoeff() < 2 &&
+                     self_similarities_.minCoeff() >= 0,
+                 "the gallery is not made of bases");
+  for (Index set = 0; set < sets; ++set)
+    require_intact(rank(set) <= dimensions, "a basis has too many rows");
+  find_chunks();
+}
+
+void PackedBases::write(ArchiveWriter& archive) const {
+  archive.add_indices("gallery.starts", starts_);
+  archive.add_vectors("gallery.rows", rows_);
+  archive.add("gallery.self", self_similarities_);
+}
+
+void PackedBases::find_chunks() {
+  for (Index set = 0; set < size(); ++set) {
+    if (chunks_.empty() || start(set + 1) - start(chunks_.back().first) > chunk_rows) {
+      chunks_.push_back({set, set});
+    }
+    ++chunks_.back().end;
+  }
+}
+
+void PackedBases::unpack(Index set, Padded<float>& basis) const {
+  basis.resize(rank(set), rows_.depth());
+  rows_.get(start(set), basis.view());
+}
+
+void PackedBases::reserve(Index query_rank, Measure measure, CompareScratch& scratch) const {
+  for (const SetRange chunk : chunks_) {
+    scratch.products.resize(query_rank, panels(chunk) * Packed::lanes);
+    scratch.energy.resize(1, panels(chunk) * Packed::lanes);
+  }
+  for (Index set = 0; measure == Measure::cosines && set < size(); ++set) {
+    scratch.svds.reset(std::max(query_rank, rank(set)), false);
+  }
+}
+
+void PackedBases::add_by_set(const float* values, SetRange sets, double* out) const {
+  const Index origin = first_panel(sets) * Packed::lanes;
+  for (Index set = sets.first; set < sets.end; ++set) {
+    // Summed in an order that does not depend on the address, so that equal sets tie exactly.
+    const float* next = values + start(set) - origin;
+    const float* const end = next + rank(set);
+    Eigen::Array4f sums = Eigen::Array4f::Zero();
+    for (; end - next >= 4; next += 4) sums += Eigen::Map<const Eigen::Array4f>(next);
+    out[set] += std::accumulate(next, end, sums.sum());
+  }
+}
+
+void PackedBases::mean_cosines(Index first_row, Index rows, SetRange sets, double* out,
+                               CompareScratch& scratch) const {
+  const Index origin = first_panel(sets) * Packed::lanes;
+  for (Index first = sets.first; first < sets.end; first += SmallSvds::batch) {
+    const Index count = std::min(SmallSvds::batch, sets.end - first);
+    Index order = rows;
+    for (Index k = 0; k < count; ++k) order = std::max(order, rank(first + k));
+    scratch.svds.reset(order, false);
+    for (Index k = 0; k < count; ++k) {
+      scratch.svds.set(k, scratch.products.view().block(first_row, start(first + k) - origin, rows,
+                                                        rank(first + k)));
+    }
+    scratch.svds.solve();
+    const SmallSvds::Lanes sums = scratch.svds.singular_value_sums();
+    for (Index k = 0; k < count; ++k) {
+      out[first + k] =
+          sums[k] / static_cast<double>(std::max<Index>(1, std::min(rows, rank(first + k))));
+    }
+  }
+}
+
+void PackedBases::compare(const Padded<float>& queries, const Index* starts,
+                          simd::Right<float> right, SetRange sets, Measure measure, Matrix& out,
+                          CompareScratch& scratch) const {
+  const Index count = out.rows();
+  const Index width = panels(sets);
+  right.data += first_panel(sets) * right.across;
+  scratch.energy.resize(1, width * Packed::lanes);
+  for (Index first = 0, end = 0; first < count; first = end) {
+    do {
+      ++end;
+    } while (end < count && starts[end + 1] - starts[first] <= query_rows);
+    scratch.products.resize(starts[end] - starts[first], width * Packed::lanes);
+    products<float>().multiply(queries.left(starts[first]), right, scratch.products.out(),
+                               scratch.products.rows(), queries.cols(), width, false);
+    for (Index q = first; q < end; ++q) {
+      const Index row = starts[q] - starts[first];
+      const Index rows = starts[q + 1] - starts[q];
+      double* scores = out.row(q).data();
+      std::fill(scores + sets.first, scores + sets.end, 0);
+      if (measure == Measure::cosines) {
+        mean_cosines(row, rows, sets, scores, scratch);
+      } else {
+        simd::kernels().column_energy(scratch.products.in(row), rows, width, scratch.energy.row(0));
+        add_by_set(scratch.energy.row(0), sets, scores);
+      }
+    }
+  }
+}
+
+}  // namespace softspan

@@ -1,0 +1,82 @@
+// The gallery in its plain form: every gallery basis, packed, and products with all of them.
+#pragma once
+
+#include "archive/archive.hpp"
+#include "linalg/small_svds.hpp"
+#include "views/basis.hpp"
+
+namespace softspan {
+
+/// What a pair's product B_q B_g^T is reduced to.
+enum class Measure : std::uint8_t {
+  energy,   ///< the sum of its squared singular values, tr(Theta^2) of Eq. 14
+  cosines,  ///< the mean of its singular values
+};
+
+/// Consecutive gallery sets.
+struct SetRange {
+  Index first;
+  Index end;
+};
+
+/// The rows of several queries, one below another.
+struct Stack {
+  Padded<float> rows;
+  std::vector<Index> starts;
+
+  /// Takes at most `most` rows of each basis.
+  void assign(const Padded<float>* bases, Index count, Index most = limits::frames);
+};
+
+/// One thread's working memory for comparing.
+struct CompareScratch {
+  Padded<float> products;
+  Padded<float> energy;
+  SmallSvds svds;
+};
+
+/// |B B^T|_F^2, a basis's similarity to itself.
+double self_similarity(const Padded<float>& basis, Padded<double>& scratch);
+
+class PackedBases {
+ public:
+  PackedBases(const Bases& bases, Index dimensions, const Job& job);
+  PackedBases(const ArchiveReader& archive, Index sets, Index dimensions);
+  void write(ArchiveWriter& archive) const;
+
+  [[nodiscard]] Index size() const { return length(starts_) - 1; }
+  [[nodiscard]] const Packed& rows() const { return rows_; }
+  [[nodiscard]] Index start(Index set) const { return starts_[set]; }
+  [[nodiscard]] Index rank(Index set) const { return starts_[set + 1] - starts_[set]; }
+  [[nodiscard]] const Vector& self_similarities() const { return self_similarities_; }
+  /// All the sets, in ranges whose rows suit the cache.
+  [[nodiscard]] const std::vector<SetRange>& chunks() const { return chunks_; }
+  [[nodiscard]] Index first_panel(SetRange sets) const {
+    return starts_[sets.first] / Packed::lanes;
+  }
+  [[nodiscard]] Index panels(SetRange sets) const {
+    return panels_for<float>(starts_[sets.end]) - first_panel(sets);
+  }
+  void unpack(Index set, Padded<float>& basis) const;
+
+  /// out(q, g) for the given sets, from the products of the queries' rows with `right`, which has a
+  /// column for each gallery row: rows() itself, or the products of some frames with it.
+  void compare(const Padded<float>& queries, const Index* starts, simd::Right<float> right,
+               SetRange sets, Measure measure, Matrix& out, CompareScratch& scratch) const;
+  /// Makes room, so that comparing a query of that rank with a chunk allocates nothing.
+  void reserve(Index query_rank, Measure measure, CompareScratch& scratch) const;
+  /// Adds to out[g] the values of set g's rows. `values` begins at the range's first panel.
+  void add_by_set(const float* values, SetRange sets, double* out) const;
+
+ private:
+  void find_chunks();
+  void mean_cosines(Index first_row, Index rows, SetRange sets, double* out,
+                    CompareScratch& scratch) const;
+
+  std::vector<Index> starts_;
+  Packed rows_;
+  Vector self_similarities_;
+  std::vector<SetRange> chunks_;
+};
+
+}  // namespace softspan

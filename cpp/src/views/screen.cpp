@@ -1,0 +1,283 @@
+#include "views/screen.hpp"
+
+#include <cmath>
+
+#include <queue>
+
+#include "heads/head.hpp"
+#include "linalg/products.hpp"
+#include "support/routes.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr double dropped = -std::numeric_limits<double>::infinity();
+constexpr Index step = Screen::step;
+constexpr double float_slack = 1e-4;  // covers float32 error in a bound's root
+
+Index words_for(Index depth) { return (depth + 3) / 4; }
+
+// `words` must have room for the row's padding too.
+simd::Rounded to_bytes(const Padded<float>& rows, Index row, std::int32_t* words) {
+  return simd::kernels().to_bytes(rows.row(row), rows.padded_cols(),
+                                  reinterpret_cast<std::int8_t*>(words));
+}
+
+// Rows to screen with, and bounds on what is lost by using them.
+struct ScreenRows {
+  const Padded<float>* floats = nullptr;
+  Padded<std::int32_t> bytes;
+  std::vector<std::int32_t> offsets;  // what the gallery's bias of 128 adds to a row's products
+  std::vector<float> scales;
+  std::vector<double> rounding;  // squared error of the rows before each
+
+  void assign(const Padded<float>& rows, bool in_bytes) {
+    floats = &rows;
+    rounding.assign(rows.rows() + 1, 0);
+    if (!in_bytes) return;
+    bytes.reset(rows.rows(), words_for(rows.cols()));
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const simd::Rounded row = to_bytes(rows, i, bytes.row(i));
+      offsets.push_back(128 * row.total);
+      scales.push_back(row.scale);
+      rounding[i + 1] = rounding[i] + row.error;
+    }
+  }
+};
+
+struct Query {
+  ScreenRows rows;
+  std::vector<double> tail_trace;  // tr T and |T|_F for the operator T of the rows from each on
+  std::vector<double> tail_norm;
+  std::vector<Index> seeds;
+  std::vector<double> seed_scores;
+  double threshold = 0;  // `keep` sets are known to score at least this
+};
+
+struct ScreenScratch {
+  CompareScratch compare;
+  Padded<std::int32_t> products;
+  Matrix exact;
+};
+
+// `out` holds each set's energy in the rows taken so far, and at the end its score.
+class Screening {
+ public:
+  Screening(const Screen& screen, const PackedBases& bases, Index keep, Matrix& out, int threads)
+      : screen_(screen), bases_(bases), keep_(keep), out_(out), scratch_(threads) {}
+
+  void run(const Padded<float>* bases, const Job& job) {
+    const Index count = out_.rows();
+    out_.setZero();
+    const std::vector<SetRange>& chunks = bases_.chunks();
+    const auto depth = static_cast<double>(bases_.rows().depth());
+    const double rank =
+        static_cast<double>(bases_.rows().count()) / static_cast<double>(bases_.size());
+    const double exact_work = static_cast<double>(bases[0].rows() * (keep_ + 8)) * rank * depth;
+    const double chunk_work = static_cast<double>(count * step * bases_.rows().count()) * depth /
+                              static_cast<double>(chunks.size());
+    Stack heads;
+    heads.assign(bases, count, step);
+    ScreenRows head_rows;
+    head_rows.assign(heads.rows, screen_.in_bytes());
+    job.for_each(length(chunks), chunk_work, [&](Index chunk, int worker, const Job&) {
+      for (Index q = 0; q < count; q += step) {
+        add_energy(head_rows, &heads.starts[q], std::min(step, count - q), chunks[chunk], q,
+                   worker);
+      }
+    });
+    queries_.resize(count);
+    job.for_each(count, exact_work,
+                 [&](Index q, int worker, const Job&) { seed(q, bases[q], worker); });
+    job.for_each(length(chunks), chunk_work, [&](Index chunk, int worker, const Job&) {
+      for (Index q = 0; q < count; ++q) narrow(q, chunks[chunk], worker);
+    });
+    job.for_each(count, exact_work, [&](Index q, int worker, const Job&) { settle(q, worker); });
+  }
+
+ private:
+  [[nodiscard]] double* scores(Index q) const { return out_.row(q).data(); }
+
+  // Adds the energy of each run of rows to the scores of consecutive queries from `first_query` on.
+  void add_energy(const ScreenRows& rows, const Index* starts, Index runs, SetRange sets,
+                  Index first_query, int worker) {
+    const simd::Kernels& kernels = simd::kernels();
+    ScreenScratch& scratch = scratch_[worker];
+    const Index panel = bases_.first_panel(sets);
+    const Index panels = bases_.panels(sets);
+    const Index height = starts[runs] - starts[0];
+    if (screen_.in_bytes()) {
+      scratch.products.resize(height, panels * Packed::lanes);
+      kernels.multiply_bytes(rows.bytes.left(starts[0]),
+                             {screen_.bytes.row(panel), screen_.bytes.stride(), Packed::lanes},
+                             scratch.products.out(), height, rows.bytes.cols(), panels, false);
+    } else {
+      scratch.compare.products.resize(height, panels * Packed::lanes);
+      kernels.single.multiply(rows.floats->left(starts[0]), bases_.rows().right(panel),
+                              scratch.compare.products.out(), height, rows.floats->cols(), panels,
+                              false);
+    }
+    scratch.compare.energy.resize(1, panels * Packed::lanes);
+    float* energy = scratch.compare.energy.row(0);
+    for (Index run = 0; run < runs; ++run) {
+      const Index row = starts[run];
+      const Index count = starts[run + 1] - row;
+      if (screen_.in_bytes()) {
+        kernels.scaled_column_energy(scratch.products.in(row - starts[0]),
+                                     rows.offsets.data() + row, rows.scales.data() + row,
+                                     screen_.scales.row(0) + panel * Packed::lanes, count, panels,
+                                     energy);
+      } else {
+        kernels.column_energy(scratch.compare.products.in(row - starts[0]), count, panels, energy);
+      }
+      bases_.add_by_set(energy, sets, scores(first_query + run));
+    }
+  }
+
+  double exact(const Query& query, Index set, int worker) {
+    ScreenScratch& scratch = scratch_[worker];
+    scratch.exact.resize(1, bases_.size());
+    const std::array<Index, 2> starts = {0, query.rows.floats->rows()};
+    bases_.compare(*query.rows.floats, starts.data(), bases_.rows().right(), {set, set + 1},
+                   Measure::energy, scratch.exact, scratch.compare);
+    return scratch.exact(0, set);
+  }
+
+  // No basis has a singular value above 1, so with rounding errors E and F the taken rows give
+  // |B G^T| <= |B' G'^T| + |E| + (1 + |E|) |F|. The rest give <T, M> <= min(tr T, |T| |M|).
+  [[nodiscard]] double bound(const Query& query, Index taken, Index set, double energy) const {
+    const double rounding = std::sqrt(query.rows.rounding[taken]);
+    const double root =
+        std::sqrt(energy) + rounding + (1 + rounding) * screen_.rounding[set] + float_slack;
+    return root * root +
+           std::min(query.tail_trace[taken],
+                    query.tail_norm[taken] * std::sqrt(bases_.self_similarities()[set]));
+  }
+
+  // Sets the threshold from the sets that look best after the first rows.
+  void seed(Index q, const Padded<float>& basis, int worker) {
+    Query& query = queries_[q];
+    query.rows.assign(basis, screen_.in_bytes());
+    query.tail_trace.assign(basis.rows() + 1, 0);
+    query.tail_norm = query.tail_trace;
+    for (Index i = basis.rows() - 1; i >= 0; --i) {
+      const double weight = basis.view().row(i).squaredNorm();
+      query.tail_trace[i] = query.tail_trace[i + 1] + weight;
+      query.tail_norm[i] = std::hypot(query.tail_norm[i + 1], weight);
+    }
+    const Index seeds = std::min(keep_ + 1, bases_.size());
+    std::vector<Index> order;
+    rank_best(out_.row(q), seeds, order);
+    query.seeds.assign(order.begin(), order.begin() + seeds);
+    for (const Index set : query.seeds) {
+      query.seed_scores.push_back(exact(query, set, worker));
+      out_(q, set) = dropped;
+    }
+    std::vector<double> best = query.seed_scores;
+    std::sort(best.begin(), best.end(), std::greater<>());
+    query.threshold = best[keep_ - 1];
+  }
+
+  void narrow(Index q, SetRange chunk, int worker) {
+    const Query& query = queries_[q];
+    double* energy = scores(q);
+    const Index rows = query.rows.floats->rows();
+    for (Index taken = std::min(step, rows), upto = taken;; taken = upto) {
+      bool any = false;
+      for (Index set = chunk.first; set < chunk.end; ++set) {
+        if (energy[set] == dropped) continue;
+        if (bound(query, taken, set, energy[set]) < query.threshold) energy[set] = dropped;
+        any = any || energy[set] != dropped;
+      }
+      if (!any || taken == rows) return;
+      // Stopping to look is no use while the remaining rows alone could reach the threshold.
+      do {
+        upto = std::min(upto + step, rows);
+      } while (upto < rows && bound(query, upto, chunk.first, 0) >= query.threshold);
+      const std::array<Index, 2> next = {taken, upto};
+      for (Index first = chunk.first; first < chunk.end; ++first) {
+        if (energy[first] == dropped) continue;
+        // A run goes on across gaps too short to be worth a separate product.
+        Index end = first + 1;
+        for (Index set = end;
+             set < chunk.end && bases_.start(set) - bases_.start(end) < Packed::lanes; ++set) {
+          if (energy[set] != dropped) end = set + 1;
+        }
+        add_energy(query.rows, next.data(), 1, {first, end}, q, worker);
+        first = end - 1;
+      }
+    }
+  }
+
+  // Scores the survivors exactly, most promising first, until none left can enter the best.
+  void settle(Index q, int worker) {
+    const Query& query = queries_[q];
+    double* score = scores(q);
+    std::vector<std::pair<double, Index>> survivors;
+    for (Index set = 0; set < bases_.size(); ++set) {
+      if (score[set] == dropped) continue;
+      survivors.emplace_back(bound(query, query.rows.floats->rows(), set, score[set]), set);
+      score[set] = dropped;
+    }
+    std::sort(survivors.begin(), survivors.end(), std::greater<>());
+    std::priority_queue<double, std::vector<double>, std::greater<>> best;
+    const auto enter = [&](Index set, double value) {
+      score[set] = value;
+      best.push(value);
+      if (length(best) > keep_) best.pop();
+    };
+    for (Index i = 0; i < length(query.seeds); ++i) enter(query.seeds[i], query.seed_scores[i]);
+    for (const auto& [most, set] : survivors) {
+      if (most < best.top()) break;
+      enter(set, exact(query, set, worker));
+    }
+  }
+
+  const Screen& screen_;
+  const PackedBases& bases_;
+  Index keep_;
+  Matrix& out_;
+  std::vector<ScreenScratch> scratch_;
+  std::vector<Query> queries_;
+};
+
+}  // namespace
+
+Screen::Screen(const PackedBases& bases, const Job& job) : rounding(Vector::Zero(bases.size())) {
+  const Packed& rows = bases.rows();
+  // Past that depth a sum of byte products could overflow 32 bits.
+  if (rows.depth() > 32768 ||
+      !takes(simd::has_byte_products(), Route::byte_screen, Route::float_screen))
+    return;
+  const Index words = words_for(rows.depth());
+  bytes.resize(rows.panels(), words * Packed::lanes);
+  scales.resize(1, rows.count());
+  std::vector<float> errors(rows.count());
+  job.for_ranges(rows.panels(), 16, 2000.0 * static_cast<double>(rows.depth()),
+                 [&](Index first, Index count, int) {
+                   Padded<float> vectors(Packed::lanes, rows.depth());
+                   std::vector<std::int32_t> rounded(vectors.padded_cols());
+                   for (Index panel = first; panel < first + count; ++panel) {
+                     rows.get(panel * Packed::lanes, vectors.view());
+                     for (Index lane = 0; lane < Packed::lanes; ++lane) {
+                       const simd::Rounded row = to_bytes(vectors, lane, rounded.data());
+                       for (Index w = 0; w < words; ++w) {
+                         bytes.row(panel)[w * Packed::lanes + lane] =
+                             rounded[w] ^ ~0x7f7f7f7f /* adds 128 to each */;
+                       }
+                       const Index index = panel * Packed::lanes + lane;
+                       scales.row(0)[index] = row.scale;
+                       if (index < rows.count()) errors[index] = row.error;
+                     }
+                   }
+                 });
+  bases.add_by_set(errors.data(), {0, bases.size()}, rounding.data());
+  rounding = rounding.cwiseSqrt();
+}
+
+void Screen::score(const PackedBases& bases, const Padded<float>* queries, Index keep, Matrix& out,
+                   const Job& job) const {
+  Screening(*this, bases, keep, out, job.threads()).run(queries, job);
+}
+
+}  // namespace softspan

@@ -1,0 +1,28 @@
+// Exact nearest sets without scoring most of the gallery in full.
+//
+// A query's basis rows are taken eight at a time, heaviest first, and in 8-bit integers where the
+// processor multiplies those faster. A set is dropped once even the most that rounding and the
+// remaining rows could add leaves it below sets already scored exactly.
+#pragma once
+
+#include "views/packed_bases.hpp"
+
+namespace softspan {
+
+struct Screen {
+  static constexpr Index step = 8;
+
+  Padded<std::int32_t>
+      bytes;             ///< a row for each panel of gallery rows; empty without byte products
+  Padded<float> scales;  ///< what one unit of each gallery row is worth
+  Vector rounding;       ///< Frobenius norm of each set's rounding error
+
+  Screen(const PackedBases& bases, const Job& job);
+  [[nodiscard]] bool in_bytes() const { return bytes.rows() > 0; }
+  /// Fills `out` (count, sets) with the exact similarity of at least each query's `keep` best sets,
+  /// and with -infinity elsewhere. Query rows must be orthogonal, heaviest first.
+  void score(const PackedBases& bases, const Padded<float>* queries, Index keep, Matrix& out,
+             const Job& job) const;
+};
+
+}  // namespace softspan

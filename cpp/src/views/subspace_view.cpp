@@ -1,0 +1,63 @@
+#include "views/subspace_view.hpp"
+
+namespace softspan {
+
+SubspaceView SubspaceView::of(KeptSets factors, Embedding space, const Matrix& projection,
+                              Weights weights, Measure measure, const Job& job) {
+  Bases bases(factors.size());
+  if (projection.size() == 0) {
+    job.for_each(length(bases), cost::copying * static_cast<double>(factors[0]->rows.size()),
+                 [&](Index i, int, const Job&) {
+                   bases[i].assign(basis_of_factor(factors[i]->rows, weights));
+                 });
+  } else {
+    Embedding alone(projection.cast<float>());
+    Encoder(InputSpec::vectors(alone.inputs()), alone)
+        .encode(InputSet::list(factors).data(), length(bases), weights, bases, job);
+    space = space.identity() ? std::move(alone) : std::move(space).then(projection, job);
+  }
+  factors.clear();
+  PackedBases packed(bases, space.outputs(), job);
+  require(packed.rows().count() > 0, "the projection leaves nothing of any training set");
+  bases.clear();
+  return {std::move(space), weights, Gallery(std::move(packed), measure, job)};
+}
+
+SubspaceView SubspaceView::read(const ArchiveReader& archive, Index features, Index sets,
+                                const Options& options, bool projected, Measure measure) {
+  const Weights weights{options.weighting.value_or(Weighting::binary),
+                        archive.indices("m", 1, std::numeric_limits<int>::max())[0]};
+  require_intact(weights.m > 0, "m is 0");
+  Embedding embedding = Embedding::read(archive, features, options, projected);
+  PackedBases bases(archive, sets, embedding.outputs());
+  return {std::move(embedding), weights, Gallery(std::move(bases), measure, {})};
+}
+
+void SubspaceView::write(ArchiveWriter& archive) const {
+  archive.add_indices("m", {weights.m});
+  embedding.write(archive);
+  gallery.bases().write(archive);
+}
+
+Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets& second,
+                            Weights weights, bool normalize, const Job& job) {
+  const Embedding identity(spec.length);
+  Encoder encoder(spec, identity);
+  Bases bases;
+  encoder.encode(InputSet::list(second).data(), length(second), weights, bases, job);
+  const Gallery gallery(PackedBases(bases, spec.length, job), Measure::energy, job);
+  bases.resize(first.size());
+  if (&first != &second)
+    encoder.encode(InputSet::list(first).data(), length(first), weights, bases, job);
+  Matrix similarities = gallery.similarities(bases, job);
+  Padded<double> scratch;
+  for (Index i = 0; normalize && i < similarities.rows(); ++i) {
+    similarities.row(i).array() *=
+        (gallery.bases().self_similarities().array() * self_similarity(bases[i], scratch))
+            .rsqrt()
+            .transpose();
+  }
+  return similarities;
+}
+
+}  // namespace softspan

@@ -1,0 +1,65 @@
+// The third stage for the subspace methods: a set as its weighted basis in an embedding's space.
+#pragma once
+
+#include "views/encoder.hpp"
+#include "views/gallery.hpp"
+#include "views/matcher.hpp"
+
+namespace softspan {
+
+struct SubspaceView {
+  Embedding embedding;
+  Weights weights;
+  Gallery gallery;
+
+  /// From factors in the outputs of `space`, which `projection` follows unless it is empty.
+  static SubspaceView of(KeptSets factors, Embedding space, const Matrix& projection,
+                         Weights weights, Measure measure, const Job& job);
+  static SubspaceView read(const ArchiveReader& archive, Index features, Index sets,
+                           const Options& options, bool projected, Measure measure);
+  void write(ArchiveWriter& archive) const;
+
+  /// The rows of a basis of that many frames, at most.
+  [[nodiscard]] double rank(double frames) const {
+    const Index most = weights.weighting == Weighting::binary ? weights.m : embedding.outputs();
+    return std::min(frames, static_cast<double>(most));
+  }
+  /// Scores a sliding window through `head`. Both must outlive the result.
+  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames, const Head& head) const;
+};
+
+/// Eq. 14 between sets as they are, (first, second).
+Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets& second,
+                            Weights weights, bool normalize, const Job& job);
+
+/// Batches of queries in a view, for one caller.
+class Queries {
+ public:
+  Queries(const InputSpec& spec, const SubspaceView& view)
+      : view_(view), encoder_(spec, view.embedding), search_(view.gallery) {}
+
+  /// Embeds the sets and finds their weighted bases, for a search of `nearest` sets (0: all).
+  void find_bases(const InputSet* sets, Index count, Index nearest, const Job& job) {
+    Weights weights = view_.weights;
+    weights.orthogonal = search_.plan(count, view_.rank(mean_frames(sets, count)), nearest);
+    encoder_.encode(sets, count, weights, bases_, job);
+  }
+  /// Their similarities to the gallery. Without `scales`, a scale only tells whether it is 0.
+  void compare(bool scales, Scores& out, const Job& job) {
+    search_.run(bases_.data(), out.sets, job);
+    out.scales.resize(out.sets.rows());
+    for (Index q = 0; q < out.scales.size(); ++q) {
+      out.scales[q] = scales ? view_.gallery.scale(self_similarity(bases_[q], small_))
+                             : static_cast<double>(bases_[q].rows());
+    }
+  }
+
+ private:
+  const SubspaceView& view_;
+  Encoder encoder_;
+  Gallery::Search search_;
+  Bases bases_;
+  Padded<double> small_;
+};
+
+}  // namespace softspan

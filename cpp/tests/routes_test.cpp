@@ -1,0 +1,33 @@
+// tests/test_routes.py checks each route against the literal algorithm; this runs them all under the
+// sanitizers too.
+#include "support/routes.hpp"
+
+#include "fixtures.hpp"
+
+namespace softspan::test {
+
+TEST_CASE("every route runs when forced, and gives the same result") {
+  const Data train(10, 40, 9, 130, 0);
+  const Data test(10, 2, 9, 130, 1);
+  const auto results = [&](Route route) {
+    Options options = options_for(route == Route::unit_rows ? Method::cmsm : Method::gcmsm);
+    options.m = 4;
+    const Model model = Model::train(train.sets, train.labels, options);
+    Table<double> found = model.neighbors(test.sets, 2).similarities;
+    Stream stream = model.stream(9);
+    for (Index i = 0; i < 9; ++i) found.values[0] = stream.push(test.sets[0].slice(i, 1)).score;
+    return found;
+  };
+#define SOFTSPAN_ROUTE(name) Route::name,
+  for (const Route route : {SOFTSPAN_ROUTES(SOFTSPAN_ROUTE)}) {
+    CAPTURE(static_cast<int>(route));
+    const bool screens = route == Route::float_screen || route == Route::byte_screen;
+    const bool operates = route == Route::stored_operators || route == Route::made_operators;
+    force_routes(bit(route) | (screens ? bit(Route::screen) : 0) | (operates ? bit(Route::operators) : 0));
+    const Table<double> found = results(route);
+    CHECK((force_routes(0) & bit(route)) != 0);
+    check_close(found, results(route));
+  }
+}
+
+}  // namespace softspan::test
