@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import subspace_angles
 from sklearn.svm import SVC
 
-from softspan import GMSM, canonical_angles, pairwise_similarity
+from softspan import GMSM, canonical_angles, canonical_pairs, pairwise_similarity, weighted_basis
 from support import assert_close
 from yardstick import Literal
 
@@ -69,7 +69,7 @@ def test_narrower_views_of_the_same_memory_are_other_sets(problem):
 @pytest.mark.parametrize("scale", [1, 1e-150])
 def test_canonical_vectors_are_their_blends_of_the_frames(scale):
     a, b = scale * np.random.default_rng(0).normal(size=(2, 7, 20))
-    pairs = softspan.canonical_pairs(a, b[:5], m=3, weighting="singular")
+    pairs = canonical_pairs(a, b[:5], m=3, weighting="singular")
     np.testing.assert_allclose(pairs.first_blends @ a, pairs.first, atol=1e-12)
     np.testing.assert_allclose(pairs.second_blends @ b[:5], pairs.second, atol=1e-12)
 
@@ -77,6 +77,6 @@ def test_canonical_vectors_are_their_blends_of_the_frames(scale):
 def test_a_weighted_basis_is_equation_15():
     frames = np.random.default_rng(0).normal(size=(7, 20))
     values, vectors = np.linalg.eigh(frames.T @ frames)
-    weights, found = softspan.weighted_basis(frames, 3)
+    weights, found = weighted_basis(frames, 3)
     np.testing.assert_allclose(weights, np.minimum(values[::-1] / values[-3], 1)[:7])
     np.testing.assert_allclose(np.abs(found @ vectors[:, :-8:-1]), np.eye(7), atol=1e-10)

@@ -66,9 +66,9 @@ void bind_geometry(py::module_& module) {
       Computes());
   module.def(
       "pairwise_similarity",
-      [](const Sets& first, const Sets& second, const Options& options, bool normalize,
+      [](const Sets& first, const Sets& second, bool same, const Options& options, bool normalize,
          const Run& run) {
-        return pairwise_similarity(first, second, options.m,
+        return pairwise_similarity(first, same ? first : second, options.m,
                                    options.weighting.value_or(Weighting::eigenvalue), normalize,
                                    run);
       },
@@ -96,7 +96,7 @@ PYBIND11_MODULE(_core, module) {
              [](std::optional<Index> set, std::optional<Index> frame, const std::string& cause) {
                return std::string(InputError(set, frame, cause).what());
              });
-  module.def("instruction_set", simd::instruction_set);
+  module.def("instruction_set", [] { return simd::kernels().instruction_set; });
   module.def("force_routes", force_routes);
 #define SOFTSPAN_ROUTE_NAME(name) #name,
   module.attr("ROUTES") = std::vector<std::string>{SOFTSPAN_ROUTES(SOFTSPAN_ROUTE_NAME)};

@@ -69,12 +69,12 @@ TEST_CASE("small SVDs agree with LAPACK's") {
   const Matrix matrix = Matrix::Random(6, 6);
   const Svd parts = svd(matrix);
   SmallSvds svds;
-  svds.reset(6, true);
-  svds.set(0, matrix);
-  svds.solve();
-  CHECK(svds.singular_value_sums()[0] == doctest::Approx(parts.values.sum()).epsilon(1e-10));
+  svds.solve(6, false, 1, [&](Index) { return matrix; });
+  double sum = 0;
+  for (const auto& values : svds.singular_values) sum += values[0];
+  CHECK(sum == doctest::Approx(parts.values.sum()).epsilon(1e-10));
   Matrix polar(6, 6);
-  svds.write_polars(1, polar);
+  polar_factors(matrix, polar);
   CHECK(polar.isApprox(column_products(parts.left, parts.right), 1e-8));
 }
 

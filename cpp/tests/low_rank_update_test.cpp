@@ -126,8 +126,8 @@ TEST_CASE("a low-rank update past the dense limit has K's moments, on any number
   CHECK(alone.values.sum() == doctest::Approx(delta.sum() + gram.trace()).epsilon(1e-12));
 
   const Run run{4, {}};
-  Call call(run);
-  const ProjectedEigenpairs shared = diagonal_plus_low_rank(delta, a, call.job());
+  const Job job(run);
+  const ProjectedEigenpairs shared = diagonal_plus_low_rank(delta, a, job);
   CHECK((shared.values == alone.values));
   CHECK((shared.projections == alone.projections));
 }

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <softspan/softspan.hpp>
 
-#include "archive/checksum.hpp"
+#include "archive/archive.hpp"
 
 namespace {
 

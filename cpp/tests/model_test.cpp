@@ -85,24 +85,29 @@ TEST_CASE("an error's fields say where and why") {
     try {
       static_cast<void>(call());
     } catch (const InputError& error) {
-      return std::tuple(error.set.value_or(-1), error.frame.value_or(-1), std::string(error.cause()));
+      return std::tuple(error.set.value_or(-1), error.frame.value_or(-1),
+                        std::string(error.cause()));
     }
     return std::tuple<Index, Index, std::string>(-1, -1, "no error");
   };
   train.values[2 * 100 + 3 * 20] = NAN;
   CHECK((error_of([&] { return model.predict(train.sets); }) == std::tuple(2, 3, "contains NaN")));
-  CHECK((error_of([&] { return model.classify(train.sets[2]); }) == std::tuple(-1, 3, "contains NaN")));
-  CHECK((error_of([&] { return model.top(train.sets[0], 0); }) == std::tuple(-1, -1, "k must be at least 1, not 0")));
+  CHECK((error_of([&] { return model.classify(train.sets[2]); }) ==
+         std::tuple(-1, 3, "contains NaN")));
+  CHECK((error_of([&] { return model.top(train.sets[0], 0); }) ==
+         std::tuple(-1, -1, "k must be at least 1, not 0")));
 }
 
 TEST_CASE("a method ignores the options that its row does not list") {
   const Data train(3, 6, 8, 30, 0);
   Options options = options_for(Method::osm);
-  const Table<double> plain = Model::train(train.sets, train.labels, options).similarity(train.sets);
+  const Table<double> plain =
+      Model::train(train.sets, train.labels, options).similarity(train.sets);
   options.kernel = Kernel::rbf;
   options.mono = true;
   options.weighting = Weighting::singular;
-  CHECK(Model::train(train.sets, train.labels, options).similarity(train.sets).values == plain.values);
+  CHECK(Model::train(train.sets, train.labels, options).similarity(train.sets).values ==
+        plain.values);
 }
 
 TEST_CASE("a model is read alike under decimal commas, from unaligned memory") {

@@ -1,5 +1,5 @@
-// tests/test_routes.py checks each route against the literal algorithm; this runs them all under the
-// sanitizers too.
+// tests/test_routes.py checks each route against the literal algorithm; this runs them all under
+// the sanitizers too.
 #include "support/routes.hpp"
 
 #include "fixtures.hpp"
@@ -23,7 +23,8 @@ TEST_CASE("every route runs when forced, and gives the same result") {
     CAPTURE(static_cast<int>(route));
     const bool screens = route == Route::float_screen || route == Route::byte_screen;
     const bool operates = route == Route::stored_operators || route == Route::made_operators;
-    force_routes(bit(route) | (screens ? bit(Route::screen) : 0) | (operates ? bit(Route::operators) : 0));
+    force_routes(bit(route) | (screens ? bit(Route::screen) : 0) |
+                 (operates ? bit(Route::operators) : 0));
     const Table<double> found = results(route);
     CHECK((force_routes(0) & bit(route)) != 0);
     check_close(found, results(route));

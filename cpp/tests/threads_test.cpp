@@ -43,14 +43,14 @@ TEST_CASE("many threads use one const model") {
 TEST_CASE("no thread starts unless asked, and the earliest failure is the one reported") {
   const std::thread::id caller = std::this_thread::get_id();
   const Run alone;
-  Call(alone).job().for_each(
-      8, 1e9, [&](Index, int, const Job&) { CHECK(std::this_thread::get_id() == caller); });
+  Job(alone).for_each(8, 1e9,
+                      [&](Index, int, const Job&) { CHECK(std::this_thread::get_id() == caller); });
 
   const Run together{4, {}};
   const auto fail = [](Index item, int, const Job&) {
     if (item >= 5) throw InputError(std::to_string(item));
   };
-  CHECK_THROWS_WITH(Call(together).job().for_each(100, 1e9, fail), "5");
+  CHECK_THROWS_WITH(Job(together).for_each(100, 1e9, fail), "5");
 }
 
 TEST_CASE("throwing from progress stops every thread") {
@@ -58,7 +58,7 @@ TEST_CASE("throwing from progress stops every thread") {
   const auto endless = [](Index, int, const Job& job) {
     for (;;) job.poll();
   };
-  CHECK_THROWS_AS(Call(run).job().for_each(3, 1e9, endless), std::out_of_range);
+  CHECK_THROWS_AS(Job(run).for_each(3, 1e9, endless), std::out_of_range);
 }
 
 }  // namespace softspan::test

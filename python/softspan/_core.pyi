@@ -84,5 +84,5 @@ def canonical_angles(
     first: _Array, second: _Array, options: str, /
 ) -> tuple[_Doubles, _Doubles, _Doubles, _Doubles, _Doubles]: ...
 def pairwise_similarity(
-    first: _Sets, second: _Sets, options: str, normalize: bool, run: _Run, /
+    first: _Sets, second: _Sets, same: bool, options: str, normalize: bool, run: _Run, /
 ) -> _Doubles: ...

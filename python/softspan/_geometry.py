@@ -95,4 +95,4 @@ def pairwise_similarity(
     first = Layout().many(sets_a)
     second = first if sets_b is None or sets_b is sets_a else Layout().many(sets_b)
     options = options_json(m=m, weighting=weighting)
-    return _core.pairwise_similarity(first, second, options, normalize, thread_count(n_jobs))
+    return _core.pairwise_similarity(first, second, second is first, options, normalize, thread_count(n_jobs))

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "archive/checksum.hpp"
 #include "archive/json.hpp"
 #include "platform/compiler.hpp"
 
@@ -38,8 +37,7 @@ void ArchiveWriter::add_number(const std::string& name, double value) {
 }
 
 void ArchiveWriter::add_indices(const std::string& name, const std::vector<Index>& values) {
-  add<std::int64_t>(name, 1, length(values),
-                    [values](auto out) { std::copy(values.begin(), values.end(), out.data()); });
+  add(name, MatrixOf<Index>::Map(values.data(), 1, length(values)).cast<std::int64_t>());
 }
 
 std::string ArchiveWriter::finish() {

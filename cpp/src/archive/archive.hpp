@@ -15,6 +15,9 @@ constexpr const char* dtype_name = std::is_same_v<T, float>    ? "F32"
                                    : std::is_same_v<T, double> ? "F64"
                                                                : "I64";
 
+/// XXH64 with seed 0.
+std::uint64_t checksum(std::string_view bytes);
+
 /// Refuses a model whose parts do not fit together.
 template <class... Parts>
 void require_intact(bool condition, const Parts&... cause) {
@@ -72,24 +75,23 @@ class ArchiveReader {
   static void check_preamble(std::string_view start, std::uintmax_t size);
   explicit ArchiveReader(std::string_view bytes);
 
-  [[nodiscard]] bool has(const std::string& name) const;
-  [[nodiscard]] const std::string& text(const std::string& name) const;
+  bool has(const std::string& name) const;
+  const std::string& text(const std::string& name) const;
 
   /// A finite matrix of the given shape.
   template <class T>
-  [[nodiscard]] Eigen::Map<const MatrixOf<T>> matrix(const std::string& name, Index rows,
-                                                     Index cols) const {
+  Eigen::Map<const MatrixOf<T>> matrix(const std::string& name, Index rows, Index cols) const {
     const Tensor& tensor = find(name, dtype_name<T>, rows, cols);
     const Eigen::Map<const MatrixOf<T>> values(reinterpret_cast<const T*>(tensor.data), tensor.rows,
                                                tensor.cols);
     require_intact((values.array() * T{0}).sum() == 0, name, " is not finite");
     return values;
   }
-  [[nodiscard]] double number(const std::string& name) const;
+  double number(const std::string& name) const;
   /// `count` integers from 0 to `most`.
-  [[nodiscard]] std::vector<Index> indices(const std::string& name, Index count, Index most) const;
+  std::vector<Index> indices(const std::string& name, Index count, Index most) const;
   /// Where each of `count` runs of rows starts, and where the last ends.
-  [[nodiscard]] std::vector<Index> starts(const std::string& name, Index count) const;
+  std::vector<Index> starts(const std::string& name, Index count) const;
 
  private:
   struct Tensor {
@@ -99,8 +101,7 @@ class ArchiveReader {
     const char* data;
   };
   void read_header(std::string_view header, std::string_view data);
-  [[nodiscard]] const Tensor& find(const std::string& name, const char* dtype, Index rows,
-                                   Index cols) const;
+  const Tensor& find(const std::string& name, const char* dtype, Index rows, Index cols) const;
 
   std::map<std::string, std::string> texts_;
   std::map<std::string, Tensor> tensors_;

@@ -1,7 +1,6 @@
-#include "archive/checksum.hpp"
-
-#include <array>
 #include <cstring>
+
+#include "archive/archive.hpp"
 
 namespace softspan {
 namespace {

@@ -2,11 +2,6 @@
 // vectorises, and only that one is summed across. Sums of integers are exact.
 #include "extractors/area_average.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <cstdlib>
-#include <limits>
-
 namespace softspan {
 namespace {
 
@@ -81,7 +76,7 @@ class DenseRows {
   Layout layout{};
 
  private:
-  [[nodiscard]] const char* run(Index y) const { return image_.row(y) - layout.origin * item; }
+  const char* run(Index y) const { return image_.row(y) - layout.origin * item; }
 
   Image image_;
   std::vector<std::uint16_t>& byte_sums_;
@@ -137,7 +132,7 @@ void sum_across(const Sum* sums, const Layout& layout, const std::vector<Footpri
     for (Index c = 0; c < colours; ++c) {
       const Wide total = at(cell.first, c) * cell.first_weight +
                          inner[c] * static_cast<Wide>(side) + at(cell.last, c) * cell.last_weight;
-      out[c * area] = static_cast<double>(total) * scale;
+      out[c * area] = real(total) * scale;
     }
     out += step;
   }
@@ -162,10 +157,8 @@ Planes AreaAverage::operator()(Image image) {
 
   // Every pixel has weight in some cell, so checking the cells checks them all.
   const bool floating = image.scalar == Scalar::float32 || image.scalar == Scalar::float64;
-  if (floating && !std::all_of(planes, planes + image.colours * area,
-                               [](double value) { return std::isfinite(value); })) {
-    throw InputError("the image holds NaN or infinity");
-  }
+  require(!floating || Planes(planes, image.colours, area).allFinite(),
+          "the image holds NaN or infinity");
   // Grey stored as RGB is grey from here on, so that both give the same bits.
   const bool grey = image.colours == 1 || std::equal(planes, planes + 2 * area, planes + area);
   return {planes, grey ? 1 : 3, area};
@@ -175,7 +168,7 @@ template <class Pixel>
 void AreaAverage::average(const Image& image, double* planes) {
   using Sum = std::conditional_t<std::is_integral_v<Pixel>, std::uint32_t, double>;
   using Dense = DenseRows<Pixel, Sum>;
-  const double full_scale = static_cast<double>(image.height * image.width) * white<Pixel>;
+  const double full_scale = real(image.height * image.width) * white<Pixel>;
   const bool sums_fit = image.height <= tallest_in_32_bits;
   Image plane = image;
   plane.colours = 1;

@@ -38,11 +38,54 @@ class DepthRelief {
       : side_(side), down_(side), across_(side), depths_(side * side), ranked_(side * side) {}
   static Index length(Index side) { return side * side; }
 
-  void extract(const Image& image, float* out);
+  void extract(const Image& image, float* out) {
+    with_pixel_type(image.scalar, [&](auto zero) { average_readings<decltype(zero)>(image); });
+    std::fill_n(out, depths_.size(), 0.0F);
+    ranked_.clear();
+    std::copy_if(depths_.begin(), depths_.end(), std::back_inserter(ranked_),
+                 [](double depth) { return depth > 0; });
+    if (ranked_.empty()) return;
+
+    const auto count = static_cast<Index>(ranked_.size());
+    const auto middle = ranked_.begin() + count / 2;
+    std::nth_element(ranked_.begin(), middle, ranked_.end());
+    const double below = count % 2 == 1 ? *middle : *std::max_element(ranked_.begin(), middle);
+    const double median = below + (*middle - below) / 2;
+    double deviation = 0;
+    for (const double depth : ranked_) deviation += std::abs(depth - median);
+    deviation /= real(count);
+
+    const double reach = std::max(reach_in_deviations * deviation, least_reach * median);
+    for (const double depth : depths_) {
+      if (depth > 0) *out = static_cast<float>(1 + std::clamp((median - depth) / reach, -1.0, 1.0));
+      ++out;
+    }
+  }
 
  private:
   template <class Pixel>
-  void average_readings(const Image& image);
+  void average_readings(const Image& image) {
+    lay_over(image.height, down_);
+    lay_over(image.width, across_);
+    double* out = depths_.data();
+    for (const Footprint& rows : down_) {
+      for (const Footprint& columns : across_) {
+        double sum = 0;
+        Index covered = 0;
+        for (Index y = rows.first; y <= rows.last; ++y) {
+          const Index row_weight = rows.weight(y, side_);
+          for (Index x = columns.first; x <= columns.last; ++x) {
+            const Index weight = row_weight * columns.weight(x, side_);
+            const double depth = reading<Pixel>(image, image.row(y) + x * image.pixel_stride);
+            sum += real(weight) * depth;
+            covered += depth > 0 ? weight : 0;
+          }
+        }
+        if (std::isinf(sum)) throw InputError("the depth image holds values too large to average");
+        *out++ = covered > 0 ? sum / real(covered) : 0;
+      }
+    }
+  }
 
   Index side_;
   std::vector<Footprint> down_;
@@ -50,54 +93,6 @@ class DepthRelief {
   std::vector<double> depths_;  ///< (side, side); 0 for a hole
   std::vector<double> ranked_;  ///< the same without holes, for the median
 };
-
-template <class Pixel>
-void DepthRelief::average_readings(const Image& image) {
-  lay_over(image.height, down_);
-  lay_over(image.width, across_);
-  double* out = depths_.data();
-  for (const Footprint& rows : down_) {
-    for (const Footprint& columns : across_) {
-      double sum = 0;
-      Index covered = 0;
-      for (Index y = rows.first; y <= rows.last; ++y) {
-        const Index row_weight = rows.weight(y, side_);
-        for (Index x = columns.first; x <= columns.last; ++x) {
-          const Index weight = row_weight * columns.weight(x, side_);
-          const double depth = reading<Pixel>(image, image.row(y) + x * image.pixel_stride);
-          sum += static_cast<double>(weight) * depth;
-          covered += depth > 0 ? weight : 0;
-        }
-      }
-      if (std::isinf(sum)) throw InputError("the depth image holds values too large to average");
-      *out++ = covered > 0 ? sum / static_cast<double>(covered) : 0;
-    }
-  }
-}
-
-void DepthRelief::extract(const Image& image, float* out) {
-  with_pixel_type(image.scalar, [&](auto zero) { average_readings<decltype(zero)>(image); });
-  std::fill_n(out, depths_.size(), 0.0F);
-  ranked_.clear();
-  std::copy_if(depths_.begin(), depths_.end(), std::back_inserter(ranked_),
-               [](double depth) { return depth > 0; });
-  if (ranked_.empty()) return;
-
-  const auto count = static_cast<Index>(ranked_.size());
-  const auto middle = ranked_.begin() + count / 2;
-  std::nth_element(ranked_.begin(), middle, ranked_.end());
-  const double below = count % 2 == 1 ? *middle : *std::max_element(ranked_.begin(), middle);
-  const double median = below + (*middle - below) / 2;
-  double deviation = 0;
-  for (const double depth : ranked_) deviation += std::abs(depth - median);
-  deviation /= static_cast<double>(count);
-
-  const double reach = std::max(reach_in_deviations * deviation, least_reach * median);
-  for (const double depth : depths_) {
-    if (depth > 0) *out = static_cast<float>(1 + std::clamp((median - depth) / reach, -1.0, 1.0));
-    ++out;
-  }
-}
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include "archive/archive.hpp"
 #include "extractors/image.hpp"
 #include "softspan/image_features.hpp"
+#include "support/table.hpp"
 
 namespace softspan {
 
@@ -17,9 +18,9 @@ class Extractor {
   static constexpr Index batch = 16;  ///< images given at once, at most
 
   virtual ~Extractor() = default;
-  [[nodiscard]] virtual Index length() const = 0;
+  virtual Index length() const = 0;
   /// Holds one thread's memory, and allocates only for a frame larger than any before.
-  [[nodiscard]] virtual Worker worker() const = 0;
+  virtual Worker worker() const = 0;
   /// Saves all that its row's `open` needs to make it again.
   virtual void write(ArchiveWriter& archive) const = 0;
 };
@@ -34,11 +35,7 @@ struct ExtractorRow {
   std::shared_ptr<const Extractor> (*open)(const ImageFeatures&, const ArchiveReader* saved);
 };
 
-#define SOFTSPAN_DECLARE_EXTRACTOR(name) ExtractorRow name##_row();
-SOFTSPAN_EXTRACTORS(SOFTSPAN_DECLARE_EXTRACTOR)
-/// By FeatureKind.
-const std::vector<ExtractorRow>& extractor_table();
-const ExtractorRow& row_of(FeatureKind kind);
+SOFTSPAN_TABLE(ExtractorRow, FeatureKind, SOFTSPAN_EXTRACTORS)
 
 /// The extractor of a `Kind` that is made from a side, and takes one image at a time.
 template <class Kind>
@@ -53,11 +50,11 @@ class EachImage final : public Extractor {
     return std::make_shared<EachImage>(features.side());
   }
 
-  [[nodiscard]] Index length() const override { return Kind::length(side_); }
+  Index length() const override { return Kind::length(side_); }
   void write(ArchiveWriter& archive) const override {
     archive.add_indices("features.side", {side_});
   }
-  [[nodiscard]] Worker worker() const override {
+  Worker worker() const override {
     return [kind = Kind(side_), size = length()](const Frames& images, float* vectors) mutable {
       for (Index i = 0; i < images.count; ++i) {
         try {

@@ -1,9 +1,7 @@
 // Which pixels of a row or column lie under each cell of the averaged square.
 #pragma once
 
-#include <vector>
-
-#include "softspan/common.hpp"
+#include "support/check.hpp"
 
 namespace softspan {
 
@@ -15,7 +13,7 @@ struct Footprint {
   std::uint16_t first_weight;
   std::uint16_t last_weight;  ///< 0 if last == first
 
-  [[nodiscard]] Index weight(Index pixel, Index side) const {
+  Index weight(Index pixel, Index side) const {
     if (pixel == first) return first_weight;
     return pixel == last ? last_weight : side;
   }
@@ -23,7 +21,7 @@ struct Footprint {
 
 /// Lays the cells evenly over `pixels` pixels.
 inline void lay_over(Index pixels, std::vector<Footprint>& cells) {
-  const auto side = static_cast<Index>(cells.size());
+  const auto side = length(cells);
   for (Index cell = 0; cell < side; ++cell) {
     const Index begin = cell * pixels;
     const Index end = begin + pixels;

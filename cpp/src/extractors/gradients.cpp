@@ -75,16 +75,121 @@ class OrientedGradients {
   static constexpr Index hue_length = hue_cells * hue_cells * bins;
   static Index length(Index) { return fine_length + coarse_length + hue_length; }
 
-  explicit OrientedGradients(Index side);
+  explicit OrientedGradients(Index side)
+      : side_(side),
+        average_(side, side),
+        hue_average_(hue_side, hue_side),
+        edges_(side, fine_cells),
+        hues_(hue_side, hue_cells),
+        coarse_places_(spread_over(fine_cells, coarse_cells)),
+        tones_(3 * (side + 2) * (side + 2)),
+        gradients_(6 * side) {}
 
-  void extract(const Image& image, float* out);
+  void extract(const Image& image, float* out) {
+    const Planes square = average_(image);
+    take_tones(square);
+    vote_for_edges(square.rows());
+    std::fill_n(out, length(side_), 0.0F);
+    write_fine(out);
+    write_coarse(out + fine_length);
+    if (square.rows() == 3) write_hues(out + fine_length + coarse_length);
+  }
 
  private:
-  void take_tones(const Planes& square);
-  void vote_for_edges(Index colours);
-  void write_fine(float* out) const;
-  void write_coarse(float* out) const;
-  void write_hues(float* out);
+  // A tone is the signed square root of a value's share of the peak: it evens out light and shadow.
+  void take_tones(const Planes& square) {
+    const double scale =
+        1 / std::max(square.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+    const Index pitch = side_ + 2;
+    const double* values = square.data();
+    for (Index c = 0; c < square.rows(); ++c) {
+      float* plane = tones_.data() + c * pitch * pitch;
+      for (Index y = 1; y <= side_; ++y, values += side_) {
+        float* row = plane + y * pitch + 1;
+        for (Index x = 0; x < side_; ++x) {
+          const auto share = static_cast<float>(values[x] * scale);
+          row[x] = std::copysign(std::sqrt(std::abs(share)), share);
+        }
+        row[-1] = row[0];
+        row[side_] = row[side_ - 1];
+      }
+      std::copy_n(plane + pitch, pitch, plane);
+      std::copy_n(plane + side_ * pitch, pitch, plane + (side_ + 1) * pitch);
+    }
+  }
+
+  void vote_for_edges(Index colours) {
+    const Index pitch = side_ + 2;
+    float* gradients = gradients_.data();
+    edges_.clear();
+    for (Index y = 0; y < side_; ++y) {
+      for (Index c = 0; c < colours; ++c) {
+        float* along = gradients + 2 * c * side_;
+        differentiate(&tones_[(c * pitch + y + 1) * pitch + 1], pitch, side_, along, along + side_);
+      }
+      if (colours == 3)
+        keep_strongest(gradients, gradients + 2 * side_, gradients + 4 * side_, side_);
+      edges_.add_row(y, gradients, gradients + side_);
+    }
+  }
+
+  void write_fine(float* out) const {
+    constexpr Index half = bins / 2;
+    for (Index cell = 0; cell < fine_cells * fine_cells; ++cell) {
+      const float* votes = &edges_.votes()[cell * bins];
+      for (Index bin = 0; bin < half; ++bin)
+        out[cell * half + bin] = votes[bin] + votes[bin + half];
+    }
+    take_roots_of_shares(out, fine_length);
+  }
+
+  // The fine cells vote in the coarse ones as the pixels voted in them.
+  void write_coarse(float* out) const {
+    const float* votes = edges_.votes().data();
+    for (const auto& [row, below] : coarse_places_) {
+      for (const auto& [column, right] : coarse_places_) {
+        for (const Index y : {0, 1}) {
+          for (const Index x : {0, 1}) {
+            const float share = (y == 0 ? 1 - below : below) * (x == 0 ? 1 - right : right);
+            float* cell = out + ((row + y) * coarse_cells + column + x) * bins;
+            for (Index bin = 0; bin < bins; ++bin) cell[bin] += share * votes[bin];
+          }
+        }
+        votes += bins;
+      }
+    }
+    take_roots_of_shares(out, coarse_length);
+  }
+
+  // A hue votes with its chroma, as a share of the brightness, so this part fades as colour does.
+  void write_hues(float* out) {
+    constexpr Index item = sizeof(float);
+    constexpr Index area = hue_side * hue_side;
+    const Index pitch = side_ + 2;
+    const Planes small =
+        hue_average_({reinterpret_cast<const char*>(&tones_[pitch + 1]), Scalar::float32, side_,
+                      side_, 3, false, pitch * item, item, pitch * pitch * item});
+    if (small.rows() == 1) return;
+
+    const double* tones = small.data();
+    hues_.clear();
+    double brightness = tiny;
+    for (Index y = 0; y < hue_side; ++y) {
+      std::array<float, hue_side> red_cyan{};
+      std::array<float, hue_side> green_blue{};
+      for (Index x = 0; x < hue_side; ++x) {
+        const double red = tones[y * hue_side + x];
+        const double green = tones[area + y * hue_side + x];
+        const double blue = tones[2 * area + y * hue_side + x];
+        red_cyan[x] = static_cast<float>(red - (green + blue) / 2);
+        green_blue[x] = static_cast<float>(std::sqrt(0.75) * (green - blue));
+        brightness += (std::abs(red) + std::abs(green) + std::abs(blue)) / 3;
+      }
+      hues_.add_row(y, red_cyan.data(), green_blue.data());
+    }
+    std::copy_n(hues_.votes().begin(), hue_length, out);
+    take_roots(out, hue_length, hue_weight * hue_weight / static_cast<float>(brightness));
+  }
 
   Index side_;
   AreaAverage average_;
@@ -95,120 +200,6 @@ class OrientedGradients {
   std::vector<float> tones_;      ///< (3, side + 2, side + 2): the border repeats the edge
   std::vector<float> gradients_;  ///< of one row: (3 colours, along and down, side)
 };
-
-OrientedGradients::OrientedGradients(Index side)
-    : side_(side),
-      average_(side, side),
-      hue_average_(hue_side, hue_side),
-      edges_(side, fine_cells),
-      hues_(hue_side, hue_cells),
-      coarse_places_(spread_over(fine_cells, coarse_cells)),
-      tones_(3 * (side + 2) * (side + 2)),
-      gradients_(6 * side) {}
-
-void OrientedGradients::extract(const Image& image, float* out) {
-  const Planes square = average_(image);
-  take_tones(square);
-  vote_for_edges(square.rows());
-  std::fill_n(out, length(side_), 0.0F);
-  write_fine(out);
-  write_coarse(out + fine_length);
-  if (square.rows() == 3) write_hues(out + fine_length + coarse_length);
-}
-
-// A tone is the signed square root of a value's share of the peak: it evens out light and shadow.
-void OrientedGradients::take_tones(const Planes& square) {
-  const double scale =
-      1 / std::max(square.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
-  const Index pitch = side_ + 2;
-  const double* values = square.data();
-  for (Index c = 0; c < square.rows(); ++c) {
-    float* plane = tones_.data() + c * pitch * pitch;
-    for (Index y = 1; y <= side_; ++y, values += side_) {
-      float* row = plane + y * pitch + 1;
-      for (Index x = 0; x < side_; ++x) {
-        const auto share = static_cast<float>(values[x] * scale);
-        row[x] = std::copysign(std::sqrt(std::abs(share)), share);
-      }
-      row[-1] = row[0];
-      row[side_] = row[side_ - 1];
-    }
-    std::copy_n(plane + pitch, pitch, plane);
-    std::copy_n(plane + side_ * pitch, pitch, plane + (side_ + 1) * pitch);
-  }
-}
-
-void OrientedGradients::vote_for_edges(Index colours) {
-  const Index pitch = side_ + 2;
-  float* gradients = gradients_.data();
-  edges_.clear();
-  for (Index y = 0; y < side_; ++y) {
-    for (Index c = 0; c < colours; ++c) {
-      float* along = gradients + 2 * c * side_;
-      differentiate(&tones_[(c * pitch + y + 1) * pitch + 1], pitch, side_, along, along + side_);
-    }
-    if (colours == 3)
-      keep_strongest(gradients, gradients + 2 * side_, gradients + 4 * side_, side_);
-    edges_.add_row(y, gradients, gradients + side_);
-  }
-}
-
-void OrientedGradients::write_fine(float* out) const {
-  constexpr Index half = bins / 2;
-  for (Index cell = 0; cell < fine_cells * fine_cells; ++cell) {
-    const float* votes = &edges_.votes()[cell * bins];
-    for (Index bin = 0; bin < half; ++bin) out[cell * half + bin] = votes[bin] + votes[bin + half];
-  }
-  take_roots_of_shares(out, fine_length);
-}
-
-// The fine cells vote in the coarse ones as the pixels voted in them.
-void OrientedGradients::write_coarse(float* out) const {
-  const float* votes = edges_.votes().data();
-  for (const auto& [row, below] : coarse_places_) {
-    for (const auto& [column, right] : coarse_places_) {
-      for (const Index y : {0, 1}) {
-        for (const Index x : {0, 1}) {
-          const float share = (y == 0 ? 1 - below : below) * (x == 0 ? 1 - right : right);
-          float* cell = out + ((row + y) * coarse_cells + column + x) * bins;
-          for (Index bin = 0; bin < bins; ++bin) cell[bin] += share * votes[bin];
-        }
-      }
-      votes += bins;
-    }
-  }
-  take_roots_of_shares(out, coarse_length);
-}
-
-// A hue votes with its chroma, as a share of the brightness, so this part fades as colour does.
-void OrientedGradients::write_hues(float* out) {
-  constexpr Index item = sizeof(float);
-  constexpr Index area = hue_side * hue_side;
-  const Index pitch = side_ + 2;
-  const Planes small =
-      hue_average_({reinterpret_cast<const char*>(&tones_[pitch + 1]), Scalar::float32, side_,
-                    side_, 3, false, pitch * item, item, pitch * pitch * item});
-  if (small.rows() == 1) return;
-
-  const double* tones = small.data();
-  hues_.clear();
-  double brightness = tiny;
-  for (Index y = 0; y < hue_side; ++y) {
-    std::array<float, hue_side> red_cyan{};
-    std::array<float, hue_side> green_blue{};
-    for (Index x = 0; x < hue_side; ++x) {
-      const double red = tones[y * hue_side + x];
-      const double green = tones[area + y * hue_side + x];
-      const double blue = tones[2 * area + y * hue_side + x];
-      red_cyan[x] = static_cast<float>(red - (green + blue) / 2);
-      green_blue[x] = static_cast<float>(std::sqrt(0.75) * (green - blue));
-      brightness += (std::abs(red) + std::abs(green) + std::abs(blue)) / 3;
-    }
-    hues_.add_row(y, red_cyan.data(), green_blue.data());
-  }
-  std::copy_n(hues_.votes().begin(), hue_length, out);
-  take_roots(out, hue_length, hue_weight * hue_weight / static_cast<float>(brightness));
-}
 
 }  // namespace
 

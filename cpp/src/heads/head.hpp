@@ -17,7 +17,7 @@ struct Classes {
       : of_set(std::move(set_classes)), members(count) {
     for (Index set = 0; set < length(of_set); ++set) members[of_set[set]].push_back(set);
   }
-  [[nodiscard]] Index count() const { return length(members); }
+  Index count() const { return length(members); }
 };
 
 /// A row for each query; higher is more alike. Reusing one for as many queries allocates nothing.
@@ -38,7 +38,7 @@ class Head {
  public:
   virtual ~Head() = default;
   /// Whether it replaces the similarities with its own, for which it needs them all.
-  [[nodiscard]] virtual bool revises() const { return false; }
+  virtual bool revises() const { return false; }
   virtual void score(Scores& scores) const = 0;
   /// Saves what it has learned.
   virtual void write(ArchiveWriter&) const {}

@@ -1,6 +1,5 @@
 #include "input/set_reader.hpp"
 
-#include <cmath>
 #include <cstring>
 
 #include "platform/simd/kernels.hpp"
@@ -19,7 +18,7 @@ Index values_in_frame(const InputSet& set) {
               " axes, but a frame needs 1 to ", Frames::max_axes);
   double values = 1;
   for (int axis = 0; axis < frames.axes; ++axis) {
-    values *= static_cast<double>(std::max<Index>(frames.shape[axis], 0));
+    values *= real(std::max<Index>(frames.shape[axis], 0));
   }
   set.require(values > 0 && frames.data != nullptr, "is empty: its frames have no values");
   return static_cast<Index>(std::min(values, 1e18));
@@ -103,8 +102,8 @@ void check_set(const InputSpec& spec, const InputSet& set) {
 
 double mean_frames(const InputSet* sets, Index count) {
   double frames = 0;
-  for (Index i = 0; i < count; ++i) frames += static_cast<double>(sets[i].frames.count);
-  return std::max(1.0, frames / static_cast<double>(std::max<Index>(count, 1)));
+  for (Index i = 0; i < count; ++i) frames += real(sets[i].frames.count);
+  return std::max(1.0, frames / real(std::max<Index>(count, 1)));
 }
 
 double unit_scale(double peak) {

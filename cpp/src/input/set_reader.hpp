@@ -25,8 +25,7 @@ struct KeptSet {
   double log_scale = 0;
 
   /// Frames `first` to `first + count`, less `centre`, times `scale`.
-  [[nodiscard]] Matrix frames(Index first, Index count, const RowVector& centre,
-                              double scale) const;
+  Matrix frames(Index first, Index count, const RowVector& centre, double scale) const;
 };
 using KeptSets = std::vector<std::shared_ptr<const KeptSet>>;
 
@@ -43,7 +42,7 @@ struct InputSet {
 
   static std::vector<InputSet> list(const Sets& sets);
   static std::vector<InputSet> list(const KeptSets& sets);
-  [[nodiscard]] bool is_factor() const { return kept != nullptr && kept->origin.size() == 0; }
+  bool is_factor() const { return kept != nullptr && kept->origin.size() == 0; }
 
   template <class... Parts>
   void require(bool condition, const Parts&... cause) const {
@@ -73,11 +72,11 @@ class SetReader {
   /// Opens the set, and keeps its frames to float32 precision relative to their spread.
   KeptSet keep(const InputSet& set);
 
-  [[nodiscard]] double scale() const { return scale_; }
-  [[nodiscard]] const InputSpec& spec() const { return spec_; }
+  double scale() const { return scale_; }
+  const InputSpec& spec() const { return spec_; }
 
  private:
-  [[nodiscard]] bool is_image() const { return spec_.extractor && set_.frames.axes > 1; }
+  bool is_image() const { return spec_.extractor && set_.frames.axes > 1; }
   const void* values_of(Index frame);
 
   InputSpec spec_;

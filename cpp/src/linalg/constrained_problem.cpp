@@ -1,7 +1,6 @@
 #include "linalg/constrained_problem.hpp"
 
 #include "linalg/low_rank_update.hpp"
-#include "support/check.hpp"
 #include "support/routes.hpp"
 
 namespace softspan {
@@ -39,11 +38,11 @@ class Decomposition {
     }
   }
 
-  [[nodiscard]] Matrix vectors(const std::vector<Index>& chosen) const {
+  Matrix vectors(const std::vector<Index>& chosen) const {
     const Matrix part = found_(chosen, Eigen::all);
     return route == Route::dense_solve ? product(part, rows_, job_) : part;
   }
-  [[nodiscard]] Spectrum spectrum() const {
+  Spectrum spectrum() const {
     return {to_vector(values.reverse()), to_vector(squared_norms.reverse())};
   }
 

@@ -33,8 +33,8 @@ Matrix general_product(char a_op, const MatrixView& a, char b_op, const MatrixVi
                        const Job& job) {
   const Index rows = a_op == 'T' ? a.cols() : a.rows();
   Matrix out(rows, b_op == 'T' ? b.rows() : b.cols());
-  job.for_ranges(rows, strip_height(rows, job.threads()),
-                 double_work * static_cast<double>(b.size()), [&](Index first, Index count, int) {
+  job.for_ranges(rows, strip_height(rows, job.threads()), double_work * real(b.size()),
+                 [&](Index first, Index count, int) {
                    out.middleRows(first, count).setZero();
                    gemm(a_op, part(a_op, a, first, count), b_op, b, 1,
                         out.middleRows(first, count));
@@ -49,7 +49,7 @@ void rank_update(char op, const MatrixView& a, double weight, Eigen::Ref<Matrix>
   const Index order = op == 'T' ? a.cols() : a.rows();
   const char other = op == 'T' ? 'N' : 'T';
   const Index height = strip_height(order, job.threads() == 1 ? 1 : 2 * job.threads());
-  job.for_ranges(order, height, static_cast<double>(a.size()), [&](Index done, Index count, int) {
+  job.for_ranges(order, height, real(a.size()), [&](Index done, Index count, int) {
     const Index first = order - done - count;  // the longest strips go first
     const MatrixView strip = part(op, a, first, count);
     gemm(op, strip, other, part(op, a, 0, first), weight, out.block(first, 0, count, first));
@@ -133,20 +133,13 @@ Cholesky::Cholesky(Matrix lower, double floor) : lower_(std::move(lower)), order
   int incomplete = 0;
   lapack::call(lapack::dpstrf, 'U', order, lower_.data(), order, order_.data(), &rank_,
                floor * lower_.diagonal().maxCoeff(), work.data(), &incomplete);
+  order_.array() -= 1;
   for (Index i = 0; i < order; ++i) lower_.row(i).tail(order - i - 1).setZero();
-}
-
-std::vector<Index> Cholesky::pivots() const {
-  std::vector<Index> rows(rank_);
-  for (Index i = 0; i < rank_; ++i) rows[i] = order_[i] - 1;
-  return rows;
 }
 
 Matrix Cholesky::unpivot(const Matrix& columns) const {
   Matrix out = Matrix::Zero(rank_, lower_.rows());
-  for (Index i = 0; i < rank_; ++i) {
-    for (Index j = 0; j < columns.cols(); ++j) out(i, order_[j] - 1) = columns(i, j);
-  }
+  out(Eigen::all, order_.head(columns.cols())) = columns;
   return out;
 }
 
@@ -162,8 +155,15 @@ Svd svd(Matrix a) {
   const Index rank = std::min(a.rows(), a.cols());
   Matrix left(a.rows(), rank);
   Svd parts{{}, Vector(rank), Matrix(rank, a.cols())};
-  lapack::with_workspace(lapack::dgesvd, 'S', 'S', a.cols(), a.rows(), a.data(), a.cols(),
-                         parts.values.data(), parts.right.data(), a.cols(), left.data(), rank);
+  std::vector<int> integers(8 * rank);
+  const auto run = [&](double* work, Index size) {
+    lapack::checked(lapack::dgesdd, 'S', a.cols(), a.rows(), a.data(), a.cols(),
+                    parts.values.data(), parts.right.data(), a.cols(), left.data(), rank, work,
+                    size, integers.data());
+  };
+  double size = 0;
+  run(&size, -1);
+  run(Vector(static_cast<Index>(size)).data(), static_cast<Index>(size));
   parts.left = left.transpose();
   return parts;
 }

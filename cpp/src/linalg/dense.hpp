@@ -45,16 +45,16 @@ class Cholesky {
  public:
   Cholesky(Matrix lower, double floor);
   /// The rows of A that were pivots.
-  [[nodiscard]] std::vector<Index> pivots() const;
+  Eigen::VectorXi pivots() const { return order_.head(rank_); }
   /// F (rank, order), with F^T F = A.
-  [[nodiscard]] Matrix factor() const;
+  Matrix factor() const;
   /// W (rank, order), with W A W^T = I. Columns that were no pivot are zero.
-  [[nodiscard]] Matrix whitener() const;
+  Matrix whitener() const;
 
  private:
-  [[nodiscard]] Matrix unpivot(const Matrix& columns) const;
+  Matrix unpivot(const Matrix& columns) const;
   Matrix lower_;
-  std::vector<int> order_;  // counted from 1
+  Eigen::VectorXi order_;
   int rank_ = 0;
 };
 

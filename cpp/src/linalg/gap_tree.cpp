@@ -17,7 +17,7 @@ struct Chebyshev {
 const Chebyshev& chebyshev() {
   static const Chebyshev rule = [] {
     const NodeValues angles =
-        NodeValues::LinSpaced(0.5, box_nodes - 0.5) * static_cast<double>(EIGEN_PI / box_nodes);
+        NodeValues::LinSpaced(0.5, box_nodes - 0.5) * real(EIGEN_PI / box_nodes);
     Chebyshev made{(angles / 2).sin().square(), angles.sin()};
     for (Index k = 1; k < box_nodes; k += 2) made.weights[k] *= -1;
     return made;
@@ -65,8 +65,8 @@ Box GapTree::box(Gaps own, Gaps candidates) const {
 Index GapTree::split(Gaps own) const {
   const auto cost = [&](Index lower) {
     const double cut = poles_[own.first + lower];
-    return static_cast<double>(lower) * (cut - poles_[own.first]) +
-           static_cast<double>(own.count - lower) * (poles_[own.end()] - cut);
+    return real(lower) * (cut - poles_[own.first]) +
+           real(own.count - lower) * (poles_[own.end()] - cut);
   };
   Index best = own.count / 2;
   for (Index lower = box_nodes; lower <= own.count - box_nodes; lower += 4) {
@@ -86,8 +86,7 @@ void GapTree::descend(const Box& parent, const FarField& field, const Absorb& ab
   const Gaps parts[] = {{own.first, lower}, {own.first + lower, own.count - lower}};
   // A lopsided split keeps the threads for its greater part.
   const Index least = std::min(lower, own.count - lower);
-  const double work =
-      4 * least < own.count ? 0 : 1e3 * static_cast<double>(least * (40 + field.vector.cols()));
+  const double work = 4 * least < own.count ? 0 : 1e3 * real(least * (40 + field.vector.cols()));
   job.for_each(2, work, [&](Index part, int, const Job& inner) {
     const Box child = box(parts[part], parent.near);
     FarField inherited = inherit(parent, field, child);

@@ -20,7 +20,7 @@ using NodeValues = Eigen::Array<double, box_nodes, 1>;
 struct Gaps {
   Index first;
   Index count;
-  [[nodiscard]] Index end() const { return first + count; }
+  Index end() const { return first + count; }
 };
 
 /// Positions in a box are measured from `start`, since it may be only a few roundings wide.
@@ -30,9 +30,9 @@ struct Box {
   double start;
   double width;
 
-  [[nodiscard]] NodeValues nodes() const;
+  NodeValues nodes() const;
   /// The weights that give a function's value at `position` from its values at the nodes.
-  [[nodiscard]] NodeValues interpolation(double position) const;
+  NodeValues interpolation(double position) const;
 };
 
 /// What a box's far gaps contribute: functions of position, as columns with a row for each node.
@@ -55,8 +55,8 @@ class GapTree {
              const Job& job) const;
 
  private:
-  [[nodiscard]] Box box(Gaps own, Gaps candidates) const;
-  [[nodiscard]] Index split(Gaps own) const;
+  Box box(Gaps own, Gaps candidates) const;
+  Index split(Gaps own) const;
   void descend(const Box& parent, const FarField& field, const Absorb& absorb, const Finish& finish,
                const Job& job) const;
 

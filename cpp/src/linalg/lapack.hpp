@@ -1,16 +1,12 @@
 // The one door to BLAS and LAPACK (32-bit integers).
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <type_traits>
-
 #include "platform/memory.hpp"
 #include "support/check.hpp"
 
 // Add a routine here and both builds find it.
 #define SOFTSPAN_ROUTINES(X) \
-  X(dgemm) X(dsyrk) X(dsyr2k) X(dlatrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesvd) X(zgetrf) X(zgetri)
+  X(dgemm) X(dsyrk) X(dsyr2k) X(dlatrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesdd) X(zgetrf) X(zgetri)
 
 namespace softspan::lapack {
 
@@ -22,21 +18,14 @@ using Routines = std::array<void (*)(), routine_count>;
 const Routines& routines();
 
 template <class T>
-auto narrowed(T value) {
-  if constexpr (std::is_same_v<T, Index>) {
-    return static_cast<int>(value);
-  } else {
-    return value;
-  }
-}
-
+using Narrowed = std::conditional_t<std::is_same_v<T, Index>, int, T>;
 template <class T>
-auto address(T& value) {
-  if constexpr (std::is_pointer_v<T>) {
-    return value;
-  } else {
-    return &value;
-  }
+T* address(T& value) {
+  return &value;
+}
+template <class T>
+T* address(T*& pointer) {
+  return pointer;
 }
 
 template <class... Args>
@@ -50,7 +39,7 @@ void by_address(Routine routine, Args... args) {
 template <class... Args>
 void call(Routine routine, Args... args) {
   if (address_space_is_short()) throw std::bad_alloc();
-  by_address(routine, narrowed(args)...);
+  by_address(routine, static_cast<Narrowed<Args>>(args)...);
 }
 
 /// The same for a routine that ends with INFO, which must come back 0.
@@ -59,15 +48,6 @@ void checked(Routine routine, Args... args) {
   int info = 0;
   call(routine, args..., &info);
   require<std::runtime_error>(info == 0, "LAPACK failed with status ", info);
-}
-
-/// The same for a routine that ends with WORK, LWORK and INFO.
-template <class... Args>
-void with_workspace(Routine routine, Args... args) {
-  double size = 0;
-  checked(routine, args..., &size, -1);
-  std::vector<double> work(static_cast<std::size_t>(size) + 1);
-  checked(routine, args..., work.data(), length(work));
 }
 
 }  // namespace softspan::lapack

@@ -3,13 +3,11 @@
 #include "linalg/low_rank_update.hpp"
 
 #include <Eigen/Jacobi>
-#include <cmath>
-#include <limits>
+
 #include <numeric>
 
 #include "linalg/products.hpp"
 #include "linalg/secular_equation.hpp"
-#include "support/check.hpp"
 
 namespace softspan {
 namespace {
@@ -46,7 +44,7 @@ class Diagonalization {
     sort();
   }
 
-  [[nodiscard]] ProjectedEigenpairs descending() const {
+  ProjectedEigenpairs descending() const {
     const Index count = values_.size();
     ProjectedEigenpairs pairs{Vector(count), Matrix(count, rows_.cols())};
     for (Index i = 0; i < count; ++i) {
@@ -97,12 +95,11 @@ class Diagonalization {
   void apply_eigenvectors(const std::vector<Index>& active, const Vector& poles, const Vector& z,
                           const SecularRoots& roots, const Job& job) {
     before_.resize(z.size(), rows_.cols());
-    job.for_ranges(z.size(), 1024, 50.0 * static_cast<double>(rows_.cols()),
-                   [&](Index first, Index count, int) {
-                     for (Index i = first; i < first + count; ++i) {
-                       before_.view().row(i) = rows_.view().row(active[i]);
-                     }
-                   });
+    job.for_ranges(z.size(), 1024, 50.0 * real(rows_.cols()), [&](Index first, Index count, int) {
+      for (Index i = first; i < first + count; ++i) {
+        before_.view().row(i) = rows_.view().row(active[i]);
+      }
+    });
     const auto multiply = products<double>().multiply;
     const Index panels = rows_.panels();
 
@@ -143,7 +140,7 @@ class Diagonalization {
     GapTree(poles).sweep(none, absorb, finish, job);
   }
 
-  [[nodiscard]] simd::Right<double> before(Index first) const {
+  simd::Right<double> before(Index first) const {
     return {before_.row(first), simd::panel<double>, before_.stride()};
   }
 

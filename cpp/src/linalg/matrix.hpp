@@ -3,8 +3,11 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
 
-#include "softspan/common.hpp"
+#include "support/check.hpp"
 
 namespace softspan {
 

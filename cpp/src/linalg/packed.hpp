@@ -43,9 +43,6 @@ class Padded {
     rows_ = rows;
     cols_ = cols;
     stride_ = stride;
-    clear_padding();
-  }
-  void clear_padding() {
     for (Index i = 0; i < rows_ && cols_ < padded_cols(); ++i)
       std::fill(row(i) + cols_, row(i) + padded_cols(), T{});
   }
@@ -54,27 +51,25 @@ class Padded {
     std::fill_n(row(0), rows * stride_, T{});
   }
 
-  [[nodiscard]] Index rows() const { return rows_; }
-  [[nodiscard]] Index cols() const { return cols_; }
-  [[nodiscard]] Index stride() const { return stride_; }
-  [[nodiscard]] Index panels() const { return panels_for<T>(cols_); }
-  [[nodiscard]] Index padded_cols() const { return panels() * simd::panel<T>; }
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  Index stride() const { return stride_; }
+  Index panels() const { return panels_for<T>(cols_); }
+  Index padded_cols() const { return panels() * simd::panel<T>; }
   T* row(Index i) { return static_cast<T*>(data_.get()) + i * stride_; }
-  [[nodiscard]] const T* row(Index i) const { return static_cast<T*>(data_.get()) + i * stride_; }
+  const T* row(Index i) const { return static_cast<T*>(data_.get()) + i * stride_; }
 
   using View = Eigen::Map<MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
   using ConstView = Eigen::Map<const MatrixOf<T>, Eigen::Unaligned, Eigen::OuterStride<>>;
   View view() { return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)}; }
-  [[nodiscard]] ConstView view() const {
-    return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)};
-  }
+  ConstView view() const { return {row(0), rows_, cols_, Eigen::OuterStride<>(stride_)}; }
 
   /// As a kernel's operand, from a row or a panel on.
-  [[nodiscard]] simd::Left<T> left(Index first = 0) const { return {row(first), stride_, 1}; }
-  [[nodiscard]] simd::Right<T> right(Index first_panel = 0) const {
+  simd::Left<T> left(Index first = 0) const { return {row(first), stride_, 1}; }
+  simd::Right<T> right(Index first_panel = 0) const {
     return {row(0) + first_panel * simd::panel<T>, simd::panel<T>, stride_};
   }
-  [[nodiscard]] simd::Rows<const T> in(Index first = 0) const { return {row(first), stride_}; }
+  simd::Rows<const T> in(Index first = 0) const { return {row(first), stride_}; }
   simd::Rows<T> out(Index first = 0) { return {row(first), stride_}; }
 
  private:
@@ -92,23 +87,50 @@ class Packed {
 
   Packed() = default;
   /// Vectors yet to be set; those of the last panel are zero.
-  Packed(Index count, Index depth);
-  explicit Packed(const Eigen::Ref<const MatrixOf<float>>& vectors);
+  Packed(Index count, Index depth)
+      : panels_(panels_for<float>(count), depth * lanes), count_(count), depth_(depth) {
+    if (count > 0) panels_.view().bottomRows(1).setZero();
+  }
+  explicit Packed(const Eigen::Ref<const MatrixOf<float>>& vectors)
+      : Packed(vectors.rows(), vectors.cols()) {
+    set(0, vectors);
+  }
 
-  [[nodiscard]] Index count() const { return count_; }
-  [[nodiscard]] Index depth() const { return depth_; }
-  [[nodiscard]] Index panels() const { return panels_.rows(); }
-  [[nodiscard]] simd::Right<float> right(Index first_panel = 0) const {
+  Index count() const { return count_; }
+  Index depth() const { return depth_; }
+  Index panels() const { return panels_.rows(); }
+  simd::Right<float> right(Index first_panel = 0) const {
     return {panels_.row(first_panel), panels_.stride(), lanes};
   }
 
   /// Copy consecutive vectors, as rows, in and out.
-  void set(Index first, const Eigen::Ref<const MatrixOf<float>>& vectors);
-  void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const;
+  void set(Index first, const Eigen::Ref<const MatrixOf<float>>& vectors) {
+    visit(panels_, first, vectors, [](float& packed, float value) { packed = value; });
+  }
+  void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const {
+    visit(panels_, first, vectors, [](float packed, float& value) { value = packed; });
+  }
   /// (1, count).
-  [[nodiscard]] Padded<float> squared_norms() const;
+  Padded<float> squared_norms() const {
+    Padded<float> norms(1, count_);
+    for (Index p = 0; p < panels(); ++p)
+      simd::kernels().column_energy({panels_.row(p), lanes}, depth_, 1, norms.row(0) + p * lanes);
+    return norms;
+  }
 
  private:
+  // In tiles that stay in the first-level cache.
+  template <class Panels, class Vectors, class Copy>
+  static void visit(Panels& panels, Index first, Vectors& vectors, const Copy& copy) {
+    for (Index start = 0; start < vectors.cols(); start += 256) {
+      const Index end = std::min(vectors.cols(), start + 256);
+      for (Index row = 0; row < vectors.rows(); ++row) {
+        auto* lane = panels.row((first + row) / lanes) + (first + row) % lanes;
+        for (Index k = start; k < end; ++k) copy(lane[k * lanes], vectors(row, k));
+      }
+    }
+  }
+
   Padded<float> panels_;
   Index count_ = 0;
   Index depth_ = 0;

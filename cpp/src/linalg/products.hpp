@@ -10,9 +10,19 @@ template <class T>
 const simd::Products<T>& products() {
   if constexpr (std::is_same_v<T, float>) {
     return simd::kernels().single;
-  } else {
+  } else if constexpr (std::is_same_v<T, double>) {
     return simd::kernels().twice;
+  } else {
+    return simd::kernels().bytes;
   }
+}
+
+/// out = a b, for some rows of a and some panels of b, on one thread.
+template <class T>
+void multiply(const Padded<T>& a, Index first, Index rows, simd::Right<T> b, Index panels,
+              Padded<T>& out) {
+  out.resize(rows, panels * simd::panel<T>);
+  products<T>().multiply(a.left(first), b, out.out(), rows, a.cols(), panels, false);
 }
 
 /// out = a b, for a Padded or Packed b of `cols` columns.
@@ -23,8 +33,8 @@ void multiply(const Padded<T>& a, const Operand& b, Index cols, Padded<T>& out, 
   const Index step = (b.panels() + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
   // With few rows the time goes on reading b.
   const Index work = std::max<Index>(a.rows(), 8) * a.cols() * simd::panel<float>;
-  job.for_ranges(b.panels(), std::min<Index>(step, a.rows() > 500 ? 12 : 96),
-                 static_cast<double>(work), [&](Index first, Index panels, int) {
+  job.for_ranges(b.panels(), std::min<Index>(step, a.rows() > 500 ? 12 : 96), real(work),
+                 [&](Index first, Index panels, int) {
                    products<T>().multiply(a.left(), b.right(first),
                                           {out.row(0) + first * simd::panel<T>, out.stride()},
                                           a.rows(), a.cols(), panels, false);
@@ -45,7 +55,7 @@ inline void multiply(const Padded<float>& a, const Packed& b, Padded<float>& out
 /// The lower triangle of out += a a^T.
 template <class T>
 void add_gram(const Padded<T>& a, Padded<double>& out, const Job& job = {}) {
-  job.for_ranges(a.rows(), a.rows() > 100 ? 20 : 10, static_cast<double>(a.rows() * a.cols()),
+  job.for_ranges(a.rows(), a.rows() > 100 ? 20 : 10, real(a.rows() * a.cols()),
                  [&](Index i, Index height, int) {
                    products<T>().add_dots(a.in(i), a.in(), out.out(i), height, i + height,
                                           a.padded_cols());

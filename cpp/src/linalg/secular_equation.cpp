@@ -1,8 +1,5 @@
 #include "linalg/secular_equation.hpp"
 
-#include <cmath>
-#include <limits>
-
 namespace softspan {
 namespace {
 

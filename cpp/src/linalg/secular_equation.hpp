@@ -12,7 +12,7 @@ struct SecularRoots {
   Vector offsets;
 
   /// Root i - x.
-  [[nodiscard]] double beyond(Index i, double x) const { return (origins[i] - x) + offsets[i]; }
+  double beyond(Index i, double x) const { return (origins[i] - x) + offsets[i]; }
 };
 
 /// `poles` ascend strictly and end with an extra one, of no weight, at least 2 |z|^2 further on.

@@ -43,8 +43,7 @@ std::vector<Pole> filter_poles(double tau) {
       (Eigen::ArrayXd::LinSpaced(2 * pole_pairs, 0, 1).pow(1.7) * std::log(gap)).exp();
   std::vector<Pole> poles = {{0, 0}};
   for (int k = 0; k < pole_pairs; ++k) {
-    const double y =
-        height_at(nodes, (k + 0.5) * static_cast<double>(EIGEN_PI));  // poles at x = +-iy
+    const double y = height_at(nodes, (k + 0.5) * real(EIGEN_PI));  // poles at x = +-iy
     const double residues = -1 / (nodes / (nodes.square() + y * y)).sum();
     const Complex place = tau * Complex(1, y) / Complex(1, -y);
     poles.push_back({place, residues * (place + tau) / Complex(1, -y) / place});
@@ -53,52 +52,38 @@ std::vector<Pole> filter_poles(double tau) {
   return poles;
 }
 
-// Adds weight_i a_i a_i^T to a lower triangle, a cache-sized batch of one sign at a time.
-class WeightedScatter {
- public:
-  WeightedScatter(Index dimensions, const Job& job)
-      : sum_(Matrix::Zero(dimensions, dimensions)), rows_(batch, dimensions), job_(job) {}
-
-  void add(const Eigen::Ref<const RowVector>& row, double weight) {
-    if (weight == 0) return;
-    rows_.row(weight > 0 ? positive_++ : batch - ++negative_) = row * std::sqrt(std::abs(weight));
-    if (positive_ + negative_ == batch) flush();
+// sum_i weight(slack_i) a_i a_i^T, a cache-sized batch of one sign at a time.
+template <class Weight>
+Matrix weighted_scatter(const std::vector<MatrixView>& blocks, const Weight& weight,
+                        const Job& job) {
+  constexpr Index batch = 384;
+  Matrix rows(batch, blocks.front().cols());
+  Matrix sum = Matrix::Zero(rows.cols(), rows.cols());
+  Index positive = 0;
+  Index negative = 0;
+  const auto flush = [&] {
+    add_scatter(rows.topRows(std::exchange(positive, 0)), sum, job);
+    add_scatter(rows.bottomRows(std::exchange(negative, 0)), sum, job, -1);
+  };
+  for (const MatrixView& block : blocks) {
+    for (const auto row : block.rowwise()) {
+      const double w = weight(std::max(1 - row.squaredNorm(), least_slack));
+      if (w != 0) rows.row(w > 0 ? positive++ : batch - ++negative) = row * std::sqrt(std::abs(w));
+      if (positive + negative == batch) flush();
+    }
   }
-  Matrix finish() {
-    flush();
-    mirror(sum_);
-    return std::move(sum_);
-  }
-
- private:
-  static constexpr Index batch = 384;
-  void flush() {
-    add_scatter(rows_.topRows(positive_), sum_, job_);
-    add_scatter(rows_.bottomRows(negative_), sum_, job_, -1);
-    positive_ = negative_ = 0;
-  }
-  Matrix sum_;
-  Matrix rows_;
-  const Job& job_;
-  Index positive_ = 0;
-  Index negative_ = 0;
-};
+  flush();
+  mirror(sum);
+  return sum;
+}
 
 // (I + T(z))^-1.
 MatrixOf<Complex> inverse_at(const std::vector<MatrixView>& blocks, Complex z, const Job& job) {
   const Index order = blocks.front().cols();
-  WeightedScatter real(order, job);
-  WeightedScatter imaginary(order, job);
-  for (const MatrixView& block : blocks) {
-    for (const auto row : block.rowwise()) {
-      const Complex weight = 1.0 / (std::max(1 - row.squaredNorm(), least_slack) - z);
-      real.add(row, weight.real());
-      imaginary.add(row, weight.imag());
-    }
-  }
   MatrixOf<Complex> matrix(order, order);
-  matrix.real() = real.finish() + Matrix::Identity(order, order);
-  matrix.imag() = imaginary.finish();
+  matrix.real() = weighted_scatter(blocks, [z](double s) { return (1.0 / (s - z)).real(); }, job);
+  matrix.imag() = weighted_scatter(blocks, [z](double s) { return (1.0 / (s - z)).imag(); }, job);
+  matrix.diagonal().array() += 1;
   std::vector<int> pivots(order);
   lapack::checked(lapack::zgetrf, order, order, matrix.data(), order, pivots.data());
   job.poll();
@@ -116,12 +101,11 @@ Matrix filter_constrained(const std::vector<MatrixView>& blocks, double tau, con
   const std::vector<Pole> poles = filter_poles(tau);
   Matrix sum = Matrix::Zero(order, order);
   std::mutex guard;
-  job.for_each(length(poles), 1000.0 * static_cast<double>(order * order),
-               [&](Index i, int, const Job& inner) {
-                 const MatrixOf<Complex> inverse = inverse_at(blocks, poles[i].place, inner);
-                 const std::lock_guard lock(guard);
-                 sum -= (poles[i].weight * inverse).real();
-               });
+  job.for_each(length(poles), 1000.0 * real(order * order), [&](Index i, int, const Job& inner) {
+    const MatrixOf<Complex> inverse = inverse_at(blocks, poles[i].place, inner);
+    const std::lock_guard lock(guard);
+    sum -= (poles[i].weight * inverse).real();
+  });
 
   const Eigenpairs axes = leading_eigenpairs(sum, order, 1e-14, job);
   return axes.values.cwiseSqrt().asDiagonal() * axes.vectors;

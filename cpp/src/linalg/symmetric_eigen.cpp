@@ -27,13 +27,9 @@ void SymmetricEigen::reserve(Index order) {
   bands_.resize(band_count, order);
   values_.reserve(order);
   overlaps_.reserve(order * simd::reflector_block);
-  scratch_.resize(std::max<std::size_t>(1, scratch_.size()));
+  if (scratch_.empty()) scratch_.resize(1);
   scratch_[0].resize(1, 3 * matrix_.rows() * simd::kernels().group);
   size_clustered(order);
-}
-
-simd::Tridiagonal SymmetricEigen::tridiagonal() const {
-  return {bands_.row(diagonal), bands_.row(beside), order_};
 }
 
 void SymmetricEigen::reduce(const Job& job) {
@@ -76,9 +72,10 @@ void SymmetricEigen::solve(Index count, const Job& job) {
   reduce(job);
   const simd::Kernels& kernels = simd::kernels();
   // One more than asked for, to know the last one's gap.
-  job.for_ranges(std::min(count_ + 1, order_), kernels.group, 1000.0 * static_cast<double>(order_),
+  job.for_ranges(std::min(count_ + 1, order_), kernels.group, 1000.0 * real(order_),
                  [&](Index first, Index size, int) {
-                   kernels.bisect(tridiagonal(), first, size, bands_.row(unscaled) + first);
+                   kernels.bisect({bands_.row(diagonal), bands_.row(beside), order_}, first, size,
+                                  bands_.row(unscaled) + first);
                  });
   for (Index i = 0; i < count_; ++i) values_[i] = bands_.row(unscaled)[i] * peak;
 }
@@ -115,13 +112,13 @@ void SymmetricEigen::vectors(Eigen::Ref<Matrix> out, const Job& job) {
   if (!alone) solve_clustered();
   const simd::Kernels& kernels = simd::kernels();
   if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
-  const double work = 4.0 * static_cast<double>(order_ * order_);
+  const double work = 4.0 * real(order_ * order_);
   job.for_ranges(count, kernels.group, work, [&](Index start, Index size, int worker) {
     scratch_[worker].resize(1, 3 * order_ * kernels.group);
     Eigen::Map<Matrix> z(scratch_[worker].row(0), order_, kernels.group);
     if (alone) {
-      kernels.eigenvectors(tridiagonal(), bands_.row(unscaled) + start, size, z.data(),
-                           z.data() + z.size());
+      kernels.eigenvectors({bands_.row(diagonal), bands_.row(beside), order_},
+                           bands_.row(unscaled) + start, size, z.data(), z.data() + z.size());
     } else {
       const Eigen::Map<const Matrix> ascending(clustered_.data(), order_, order_);
       z.setZero();

@@ -16,18 +16,17 @@ class SymmetricEigen {
   /// Finds the `count` greatest eigenvalues of that matrix, or all if there are fewer.
   void solve(Index count, const Job& job = {});
   /// In descending order.
-  [[nodiscard]] Eigen::Map<const Vector> values() const { return {values_.data(), count_}; }
-  [[nodiscard]] double trace() const { return trace_; }
-  [[nodiscard]] Index order() const { return order_; }
+  Eigen::Map<const Vector> values() const { return {values_.data(), count_}; }
+  double trace() const { return trace_; }
+  Index order() const { return order_; }
   /// Fills the rows of `out` with the leading unit eigenvectors.
   void vectors(Eigen::Ref<Matrix> out, const Job& job = {});
   /// Makes room, so that no problem up to this order allocates on one thread.
   void reserve(Index order);
 
  private:
-  [[nodiscard]] simd::Tridiagonal tridiagonal() const;
   void reduce(const Job& job);
-  [[nodiscard]] bool separated(Index count) const;
+  bool separated(Index count) const;
   void size_clustered(Index order);
   void solve_clustered();
 

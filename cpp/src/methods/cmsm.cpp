@@ -17,9 +17,7 @@ Trained train_cmsm(const Training& training) {
 }  // namespace
 
 MethodRow cmsm_row() {
-  return {
-      "cmsm",         subspace_parameters({"tau", "mono"}, true), {}, Keeps::factor, 2, train_cmsm,
-      read_gmsm<true>};
+  return {"cmsm", train_cmsm, read_gmsm<true>, subspace_parameters({"tau", "mono"}, true)};
 }
 
 }  // namespace softspan

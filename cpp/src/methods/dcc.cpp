@@ -36,7 +36,7 @@ Scatters aligned_scatters(const Matrix& bases, const Matrix& images,
   Matrix within(bases.rows(), bases.cols());  // the scatter is X + X^T for X = bases^T within
   Matrix between = within;
   const Index step = std::max<Index>(1, 48 / m);
-  const double work = static_cast<double>(sets * m * m * (2 * bases.cols() + 100 * m));
+  const double work = real(sets * m * m * (2 * bases.cols() + 100 * m));
   job.for_ranges(sets, step, work, [&](Index done, Index count, int) {
     const Index first = sets - done - count;  // the longest rows go first
     const Index width = (first + count) * m;
@@ -51,11 +51,11 @@ Scatters aligned_scatters(const Matrix& bases, const Matrix& images,
       auto others =
           rotations.block((set - first) * m, class_start[set] * m, m, (set - class_start[set]) * m);
       within.middleRows(set * m, m) =
-          bases.middleRows(set * m, m) * (static_cast<double>(class_size[set] - 1) / 2) -
+          bases.middleRows(set * m, m) * (real(class_size[set] - 1) / 2) -
           product(others, bases.middleRows(class_start[set] * m, others.cols()));
       others.setZero();
       between.middleRows(set * m, m) =
-          bases.middleRows(set * m, m) * (static_cast<double>(sets - class_size[set]) / 2);
+          bases.middleRows(set * m, m) * (real(sets - class_size[set]) / 2);
     }
     between.middleRows(first * m, count * m) -= product(rotations, bases.topRows(width));
   });
@@ -71,18 +71,16 @@ Matrix discriminant_rows(Scatters scatters, double ridge, const Job& job) {
   const Index order = scatters.within.rows();
   const double level =
       std::max(ridge * scatters.within.trace(), 1e-9 * (1 + scatters.between.trace()));
-  scatters.within.diagonal().array() += level / static_cast<double>(order);
+  scatters.within.diagonal().array() += level / real(order);
   const Matrix whitener = Cholesky(std::move(scatters.within), 0).whitener();
   Matrix whitened = row_products(product(whitener, scatters.between), whitener);
   whitened.diagonal().array() += 1;  // the same vectors, and none is null
-  return product(leading_eigenpairs(whitened, order, 0, job).vectors, whitener)
-      .rowwise()
-      .normalized();
+  const Matrix vectors = leading_eigenpairs(whitened, order, 0, job).vectors;
+  return product(vectors, whitener).rowwise().normalized();
 }
 
 Trained train_dcc(const Training& training) {
   Subspaces sets(training, Measure::cosines);
-
   const Job& job = training.job;
   const Index count = length(sets.factors);
   Index m = 1;
@@ -101,7 +99,7 @@ Trained train_dcc(const Training& training) {
     }
   }
   job.stage("aligning subspaces");
-  Matrix reduction =
+  const Matrix reduction =
       principal_axes(stacked, training.options.n_components.value(), 1e-10, job).vectors;
   const int iterations = count > training.classes.count() ? training.options.n_iterations : 0;
 
@@ -124,13 +122,11 @@ Trained read_dcc(const Saved& saved) {
 }  // namespace
 
 MethodRow dcc_row() {
-  Options defaults;
-  defaults.n_components = 150;
-  defaults.regularization = 1;
-  return {"dcc",    subspace_parameters({"n_components", "n_iterations", "regularization"}),
-          defaults, Keeps::factor,
-          2,        train_dcc,
-          read_dcc};
+  MethodRow row{"dcc", train_dcc, read_dcc,
+                subspace_parameters({"n_components", "n_iterations", "regularization"})};
+  row.defaults.n_components = 150;
+  row.defaults.regularization = 1;
+  return row;
 }
 
 }  // namespace softspan

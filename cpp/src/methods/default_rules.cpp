@@ -21,7 +21,7 @@ Index neighbourly_sets(const Subspaces& sets, Index m) {
                  members.begin() + std::min(length(members), tried_sets / 10));
     classes.resize(tried.size(), c);
   }
-  const Weights weights{training.options.weighting.value_or(Weighting::binary), m};
+  const Weights weights = matching_weights(training.options, m);
   Matrix scores =
       SubspaceView::of(tried, Embedding(sets.dimensions), {}, weights, sets.measure, training.job)
           .gallery.similarities(training.job);
@@ -51,7 +51,7 @@ bool sets_fill(const Subspaces& sets, const Matrix& projection, Weighting weight
     for (Index k = 0; k < values.size(); ++k) squares[k] = std::pow(weights.of(values, k), 2);
     if (values.size() > 0) spread += std::pow(squares.sum(), 2) / squares.square().sum();
   }
-  return 2 * spread >= static_cast<double>(samples * projection.rows());
+  return 2 * spread >= real(samples * projection.rows());
 }
 
 }  // namespace

@@ -32,16 +32,11 @@ Trained algorithm_1(const Training& training) {
 }  // namespace
 
 MethodRow gcmsm_row() {
-  Options defaults;
-  defaults.tau = paper_tau;
-  defaults.weighting = Weighting::singular;  // Algorithm 2 takes lambda from an SVD
-  return {"gcmsm",
-          subspace_parameters({"epsilon", "tau", "weighting", "mono"}, true),
-          defaults,
-          Keeps::factor,
-          2,
-          algorithm_1,
-          read_gmsm<true>};
+  MethodRow row{"gcmsm", algorithm_1, read_gmsm<true>,
+                subspace_parameters({"epsilon", "tau", "weighting", "mono"}, true)};
+  row.defaults.tau = paper_tau;
+  row.defaults.weighting = Weighting::singular;  // Algorithm 2 takes lambda from an SVD
+  return row;
 }
 
 }  // namespace softspan

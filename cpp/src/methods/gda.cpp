@@ -23,7 +23,7 @@ struct Discriminant final : Head {
       : neighbors(nearest_neighbors(setting.classes, setting.options.n_neighbors)),
         unit(view.gallery.bases().self_similarities().cwiseMax(1e-30).array().rsqrt()) {}
 
-  [[nodiscard]] bool revises() const override { return true; }
+  bool revises() const override { return true; }
   void score(Scores& scores) const override {
     for (Index q = 0; q < scores.sets.rows(); ++q) {
       const double row_length = scores.sets.row(q).cwiseProduct(unit).norm();
@@ -52,10 +52,10 @@ Matrix discriminant_directions(const Matrix& kernel, const Classes& classes, dou
     const std::vector<Index>& members = classes.members[c];
     const RowVector centre = kernel(members, Eigen::all).colwise().mean();
     for (const Index set : members) within.row(set) -= centre;
-    between.row(c) = centre * std::sqrt(static_cast<double>(members.size()));
+    between.row(c) = centre * std::sqrt(real(members.size()));
   }
-  Matrix scatter = Matrix::Identity(sets, sets) *
-                   (regularization * kernel.squaredNorm() / static_cast<double>(sets));
+  Matrix scatter =
+      Matrix::Identity(sets, sets) * (regularization * kernel.squaredNorm() / real(sets));
   add_scatter(within, scatter, job);
   const Matrix whitener = Cholesky(std::move(scatter), 1e-12).whitener();
   return product(
@@ -83,7 +83,7 @@ Trained train_gda(const Training& training) {
   Matrix points(sets, count + 1);
   points.leftCols(count) = row_products(kernel, directions, job);
   const double constant =
-      constant_coordinate * points.leftCols(count).norm() / std::sqrt(static_cast<double>(sets));
+      constant_coordinate * points.leftCols(count).norm() / std::sqrt(real(sets));
   points.col(count).setConstant(constant);
   head->points = points.rowwise().normalized().transpose();
   head->weights.setZero(sets, count + 1);
@@ -106,13 +106,10 @@ Trained read_gda(const Saved& saved) {
 }  // namespace
 
 MethodRow gda_row() {
-  Options defaults;
-  defaults.weighting = Weighting::binary;
-  defaults.regularization = 0.1;
-  return {"gda",    subspace_parameters({"weighting", "regularization"}),
-          defaults, Keeps::factor,
-          2,        train_gda,
-          read_gda};
+  MethodRow row{"gda", train_gda, read_gda, subspace_parameters({"weighting", "regularization"})};
+  row.defaults.weighting = Weighting::binary;
+  row.defaults.regularization = 0.1;
+  return row;
 }
 
 }  // namespace softspan

@@ -23,26 +23,24 @@ class SubspaceMatcher final : public Matcher {
   SubspaceMatcher(InputSpec spec, SubspaceView view, std::unique_ptr<const Head> head)
       : spec_(std::move(spec)), view_(std::move(view)), head_(std::move(head)) {}
 
-  [[nodiscard]] Scorer scorer() const override {
+  Scorer scorer() const override {
     return [this, queries = std::make_shared<Queries>(spec_, view_)](
                const InputSet* sets, Index count, Request request, Scores& out, const Job& job) {
       algorithm_2(sets, count, head_->revises() ? Request{0, false} : request, *queries, *head_,
                   out, job);
     };
   }
-  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames) const override {
+  std::unique_ptr<WindowScorer> window(Index frames) const override {
     return view_.window(frames, *head_);
   }
-  [[nodiscard]] double work(double frames) const override {
+  double work(double frames) const override {
     return Encoder::work(view_.embedding, frames) + view_.gallery.work(view_.rank(frames));
   }
-  [[nodiscard]] double bytes() const override {
-    return view_.gallery.bytes() + 4 * view_.embedding.work();
-  }
-  [[nodiscard]] Table<float> projection() const override {
+  double bytes() const override { return view_.gallery.bytes() + 4 * view_.embedding.work(); }
+  Table<float> projection() const override {
     return to_table<float>(view_.embedding.rows().transpose());
   }
-  [[nodiscard]] Table<double> transform(const Frames& frames) const override {
+  Table<double> transform(const Frames& frames) const override {
     return view_.embedding.apply(spec_, frames);
   }
   void describe(Summary& summary) const override {
@@ -51,7 +49,9 @@ class SubspaceMatcher final : public Matcher {
     summary.gamma = view_.embedding.gamma();
   }
   void write(ArchiveWriter& archive) const override {
-    view_.write(archive);
+    archive.add_indices("m", {view_.weights.m});
+    view_.embedding.write(archive);
+    view_.gallery.bases().write(archive);
     head_->write(archive);
   }
 
@@ -73,15 +73,10 @@ Trained train_unprojected(const Training& training) {
 }
 
 MethodRow gmsm_row() {
-  Options defaults;
-  defaults.weighting = Weighting::eigenvalue;
-  return {"gmsm",
-          subspace_parameters({"weighting"}, true),
-          defaults,
-          Keeps::factor,
-          1,
-          train_unprojected,
-          read_gmsm<false>};
+  MethodRow row{"gmsm", train_unprojected, read_gmsm<false>,
+                subspace_parameters({"weighting"}, true), 1};
+  row.defaults.weighting = Weighting::eigenvalue;
+  return row;
 }
 
 }  // namespace softspan

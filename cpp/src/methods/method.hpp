@@ -2,6 +2,7 @@
 #pragma once
 
 #include "linalg/constrained_problem.hpp"
+#include "support/table.hpp"
 #include "views/matcher.hpp"
 
 namespace softspan {
@@ -40,24 +41,31 @@ enum class Keeps : std::uint8_t { factor, frames };
 
 struct MethodRow {
   const char* name;
-  std::vector<std::string> parameters;  ///< fields of Options; Python takes the first by position
-  Options defaults;
-  Keeps keeps;
-  Index least_classes;
   Trained (*train)(const Training&);
   Trained (*read)(const Saved&);
+  std::vector<std::string> parameters;  ///< fields of Options; Python takes the first by position
+  Index least_classes = 2;
+  Keeps keeps = Keeps::factor;
+  Options defaults = {};
 };
 
-#define SOFTSPAN_DECLARE_METHOD(name) MethodRow name##_row();
-SOFTSPAN_METHODS(SOFTSPAN_DECLARE_METHOD)
-/// By Method.
-const std::vector<MethodRow>& method_table();
-const MethodRow& row_of(Method method);
+SOFTSPAN_TABLE(MethodRow, Method, SOFTSPAN_METHODS)
 
 inline bool has_kernel(const Options& options) {
   return options.kernel.value_or(Kernel::linear) != Kernel::linear;
 }
-void require_classes(Index least, Index classes);
-KeptSets of_class(const KeptSets& sets, const Classes& classes, Index class_index);
+
+inline void require_classes(Index least, Index classes) {
+  require(classes > 0, "no class would be left");
+  require(classes >= least,
+          "this method learns from the differences between classes, but there is only 1 class: it "
+          "needs two");
+}
+
+inline KeptSets of_class(const KeptSets& sets, const Classes& classes, Index class_index) {
+  KeptSets members;
+  for (const Index set : classes.members[class_index]) members.push_back(sets[set]);
+  return members;
+}
 
 }  // namespace softspan

@@ -5,8 +5,7 @@
 namespace softspan {
 
 MethodRow msm_row() {
-  return {"msm",           subspace_parameters({}, true), {}, Keeps::factor, 1, train_unprojected,
-          read_gmsm<false>};
+  return {"msm", train_unprojected, read_gmsm<false>, subspace_parameters({}, true), 1};
 }
 
 }  // namespace softspan

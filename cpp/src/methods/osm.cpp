@@ -14,8 +14,7 @@ Matrix correlation_rows(const Subspaces& sets) {
        row += sets.factors[set++]->rows.rows()) {
     auto part = stacked.middleRows(row, sets.factors[set]->rows.rows());
     part = sets.factors[set]->rows.cast<double>();
-    part /=
-        part.norm() * std::sqrt(static_cast<double>(classes.members[classes.of_set[set]].size()));
+    part /= part.norm() * std::sqrt(real(classes.members[classes.of_set[set]].size()));
   }
   return stacked;
 }
@@ -33,15 +32,10 @@ Trained train_osm(const Training& training) {
 }  // namespace
 
 MethodRow osm_row() {
-  Options defaults;
-  defaults.regularization = 0.3;
-  return {"osm",
-          subspace_parameters({"whitening", "regularization"}),
-          defaults,
-          Keeps::factor,
-          2,
-          train_osm,
-          read_gmsm<true>};
+  MethodRow row{"osm", train_osm, read_gmsm<true>,
+                subspace_parameters({"whitening", "regularization"})};
+  row.defaults.regularization = 0.3;
+  return row;
 }
 
 }  // namespace softspan

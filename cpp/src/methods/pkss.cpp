@@ -24,7 +24,7 @@ Matrix sample_differences(const Training& training) {
   for (Index i = 0, c = 0, start = 0; i < differences.rows(); ++i) {
     for (; chosen[i] >= start + pairs_in(counts[c]); ++c) start += pairs_in(counts[c]);
     const Index pair = chosen[i] - start;
-    auto later = static_cast<Index>(std::sqrt(2 * static_cast<double>(pair)));
+    auto later = static_cast<Index>(std::sqrt(2 * real(pair)));
     while (pairs_in(later + 1) <= pair) ++later;
     const Matrix both =
         frames_at(of_class(training.sets, training.classes, c), {pair - pairs_in(later), later});
@@ -37,7 +37,7 @@ Matrix sample_differences(const Training& training) {
 Matrix weighted_axes(const Eigenpairs& axes, Index count, Index samples, double noise) {
   const Eigen::ArrayXd variances = axes.values.head(count);
   const Eigen::ArrayXd weights =
-      (1 / noise - 1 / variances).cwiseMax(0) / (4 * static_cast<double>(samples) * variances);
+      (1 / noise - 1 / variances).cwiseMax(0) / (4 * real(samples) * variances);
   return weights.sqrt().matrix().asDiagonal() * axes.vectors.topRows(count);
 }
 
@@ -45,7 +45,7 @@ Differences kernel_pca(const Matrix& differences, const Training& training) {
   const Options& options = training.options;
   const UnitKernel kernel(options);
   const Index samples = differences.rows();
-  const double points = 2 * static_cast<double>(samples);
+  const double points = 2 * real(samples);
 
   // The kernel matrix of (s, -s) is [[A, B], [B, A]]: A + B holds the even axes, A - B the odd.
   const Matrix gram = UnitKernel().matrix(differences, training.job);
@@ -59,8 +59,8 @@ Differences kernel_pca(const Matrix& differences, const Training& training) {
   const Matrix odd = (same - opposite) / points;
   const RowVector means = even.colwise().sum();  // of k(s, .) over all the points
   const double mean = means.mean();
-  even.rowwise() -= means / static_cast<double>(samples);
-  even.colwise() -= (means.transpose().array() - mean).matrix() / static_cast<double>(samples);
+  even.rowwise() -= means / real(samples);
+  even.colwise() -= (means.transpose().array() - mean).matrix() / real(samples);
 
   const bool linear = kernel.kind == Kernel::linear;
   const ComponentRule rule = linear ? linear_components : kernel_components;
@@ -92,8 +92,7 @@ Trained train_pkss(const Training& training) {
   training.job.stage("same-class differences");
   const Matrix differences = sample_differences(training);
   Centring centring = centring_of(training);
-  const double spread =
-      (differences * centring.scale).squaredNorm() / static_cast<double>(differences.rows());
+  const double spread = (differences * centring.scale).squaredNorm() / real(differences.rows());
   if (spread > 1e-12) centring.scale /= std::sqrt(spread);
   if (training.options.gamma) centring.scale = std::sqrt(*training.options.gamma);
   const Differences model =
@@ -112,12 +111,12 @@ Trained read_pkss(const Saved& saved) {
 }  // namespace
 
 MethodRow pkss_row() {
-  Options defaults;
-  defaults.kernel = Kernel::rbf;
-  return {"pkss",   {"n_components", "kernel", "gamma", "degree", "max_pairs", "random_state"},
-          defaults, Keeps::frames,
-          1,        train_pkss,
-          read_pkss};
+  MethodRow row{
+      "pkss",    train_pkss,
+      read_pkss, {"n_components", "kernel", "gamma", "degree", "max_pairs", "random_state"},
+      1,         Keeps::frames};
+  row.defaults.kernel = Kernel::rbf;
+  return row;
 }
 
 }  // namespace softspan

@@ -17,9 +17,8 @@ Variances split_variances(const Vector& leading, double trace, Index dimensions,
   double held = 0;
   while (count < most && (options.n_components || held < rule.share * trace))
     held += leading[count++];
-  const double noise =
-      std::max({(trace - held) / static_cast<double>(dimensions - count),
-                noise_floor * trace / static_cast<double>(dimensions), least_variance});
+  const double noise = std::max({(trace - held) / real(dimensions - count),
+                                 noise_floor * trace / real(dimensions), least_variance});
   return {leading.head(count).cwiseMax(noise), noise};
 }
 
@@ -29,7 +28,7 @@ Centring centring_of(const Training& training) {
   double frames = 0;
   double spread = 0;
   for (const auto& set : training.sets) {
-    const auto count = static_cast<double>(set->rows.rows());
+    const auto count = real(set->rows.rows());
     const double scale = std::exp2(set->log_scale);
     sum += count * (set->origin - first);
     for (const auto row : set->rows.rowwise()) sum += row.cast<double>() * scale;
@@ -42,9 +41,8 @@ Centring centring_of(const Training& training) {
 
 std::vector<Index> class_frame_counts(const Training& training) {
   std::vector<Index> counts(training.classes.count());
-  for (Index set = 0; set < length(training.sets); ++set) {
-    counts[training.classes.of_set[set]] += training.sets[set]->rows.rows();
-  }
+  for (Index c = 0; c < length(counts); ++c)
+    counts[c] = total_rows(of_class(training.sets, training.classes, c));
   require(*std::max_element(counts.begin(), counts.end()) > 1,
           "PSS and PKSS learn from same-class differences, but each class has only 1 sample: give "
           "some class two frames");

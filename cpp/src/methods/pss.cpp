@@ -20,20 +20,17 @@ Deviations class_deviations(const Training& training, const Centring& centring,
   for (const Index count : counts) starts.push_back(starts.back() + count);
   const Index features = training.spec.length;
   Deviations found{Matrix(starts.back(), features), Matrix::Zero(length(counts), features)};
-  training.job.for_each(length(counts), cost::copying * static_cast<double>(counts[0] * features),
-                        [&](Index c, int, const Job&) {
-                          Index next = starts[c];
-                          for (const Index set : training.classes.members[c]) {
-                            const Index count = training.sets[set]->rows.rows();
-                            found.rows.middleRows(next, count) = training.sets[set]->frames(
-                                0, count, centring.origin, centring.scale);
-                            next += count;
-                          }
-                          auto frames = found.rows.middleRows(starts[c], counts[c]);
-                          for (const auto frame : frames.rowwise())
-                            found.means.row(c) += frame / static_cast<double>(counts[c]);
-                          frames.rowwise() -= found.means.row(c);
-                        });
+  const auto fill = [&](Index c, int, const Job&) {
+    Index next = starts[c];
+    for (const auto& set : of_class(training.sets, training.classes, c)) {
+      found.rows.middleRows(next, set->rows.rows()) = centring.of(*set);
+      next += set->rows.rows();
+    }
+    auto frames = found.rows.middleRows(starts[c], counts[c]);
+    for (const auto frame : frames.rowwise()) found.means.row(c) += frame / real(counts[c]);
+    frames.rowwise() -= found.means.row(c);
+  };
+  training.job.for_each(length(counts), cost::copying * real(counts[0] * features), fill);
   return found;
 }
 
@@ -107,7 +104,7 @@ Trained read_pss(const Saved& saved) {
 }  // namespace
 
 MethodRow pss_row() {
-  return {"pss", {"n_components", "rule"}, {}, Keeps::frames, 1, train_pss, read_pss};
+  return {"pss", train_pss, read_pss, {"n_components", "rule"}, 1, Keeps::frames};
 }
 
 }  // namespace softspan

@@ -51,11 +51,9 @@ std::vector<MatrixView> Subspaces::for_each_class(
   if (training.cache.m != m) solutions.clear();
   training.cache.m = m;
   solutions.resize(training.classes.count());
-  const double rows =
-      static_cast<double>(total_rows(factors)) / static_cast<double>(solutions.size());
+  const double rows = real(total_rows(factors)) / real(solutions.size());
   training.job.stage("within classes");
-  training.job.for_each(length(solutions),
-                        rows * (4 * rows * static_cast<double>(dimensions) + cost::eigenpair),
+  training.job.for_each(length(solutions), rows * (4 * rows * real(dimensions) + cost::eigenpair),
                         [&](Index c, int, const Job& job) {
                           if (!solutions[c])
                             solutions[c] = std::make_shared<const Solution>(solve(c, job));
@@ -75,7 +73,7 @@ std::vector<MatrixView> Subspaces::class_spans() const {
 SubspaceView Subspaces::view(const Matrix& projection) {
   const Job& job = training.job;
   job.stage("gallery");
-  const Weights weights{training.options.weighting.value_or(Weighting::binary), m};
+  const Weights weights = matching_weights(training.options, m);
   if (has_kernel(training.options)) {  // only the spectra outlive that space
     for (auto& solution : training.cache.solutions)
       solution = std::make_shared<const Solution>(Solution{{}, solution->spectrum});
@@ -85,8 +83,12 @@ SubspaceView Subspaces::view(const Matrix& projection) {
 }
 
 SubspaceView read_view(const Saved& saved, bool projected, Measure measure) {
-  return SubspaceView::read(saved.archive, saved.spec.length, length(saved.classes.of_set),
-                            saved.options, projected, measure);
+  const Index m = saved.archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+  require_intact(m > 0, "m is 0");
+  Embedding embedding = Embedding::read(saved.archive, saved.spec.length, saved.options, projected);
+  PackedBases bases(saved.archive, length(saved.classes.of_set), embedding.outputs());
+  return {
+      std::move(embedding), matching_weights(saved.options, m), {std::move(bases), measure, {}}};
 }
 
 std::vector<std::string> subspace_parameters(std::vector<std::string> own, bool with_kernel) {

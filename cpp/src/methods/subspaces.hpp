@@ -13,13 +13,13 @@ class Subspaces {
   explicit Subspaces(const Training& given, Measure pair_measure = Measure::energy);
 
   /// Omega V^T of each of a class's sets, stacked; with `mono`, of all its frames as one set.
-  [[nodiscard]] Matrix class_bases(Index class_index, Weighting weighting, const Job& job) const;
+  Matrix class_bases(Index class_index, Weighting weighting, const Job& job) const;
   /// The vectors of solve(class, job) for every class, in parallel. Enrolment calls it only for the
   /// classes that changed.
   std::vector<MatrixView> for_each_class(
       const std::function<Solution(Index, const Job&)>& solve) const;
   /// An orthonormal basis of each class's leading vectors.
-  [[nodiscard]] std::vector<MatrixView> class_spans() const;
+  std::vector<MatrixView> class_spans() const;
   /// The sets' weighted bases under the projection with rows D^T, or under none. Call it last.
   SubspaceView view(const Matrix& projection = {});
 
@@ -33,6 +33,10 @@ class Subspaces {
  private:
   Embedding embedding_;
 };
+
+inline Weights matching_weights(const Options& options, Index m) {
+  return {options.weighting.value_or(Weighting::binary), m};
+}
 
 /// `projected`: view() was given a projection.
 SubspaceView read_view(const Saved& saved, bool projected, Measure measure = Measure::energy);

@@ -1,6 +1,5 @@
 // No statistic has the same distribution for a query of 3 frames as for one of 100, so thresholds
 // are fitted for a ladder of lengths, on windows cut from the held-out sets.
-#include <cmath>
 #include <set>
 
 #include "model/decision.hpp"
@@ -23,7 +22,7 @@ struct Outcome {
 
 // Exceeding the k-th greatest of n strangers' values has probability at most k / (n + 1).
 Index allowed_above(Index strangers, double rate) {
-  return static_cast<Index>(rate * static_cast<double>(strangers + 1) + 1e-9);
+  return static_cast<Index>(rate * real(strangers + 1) + 1e-9);
 }
 
 // Too few values set no threshold.
@@ -73,10 +72,10 @@ HeldOut sort_out(const ModelData& model, const Sets& sets, const std::vector<Lab
 }
 
 // 1, 2, 3, 4, 6, 8, 12, ... and the greatest length that enough strangers reach.
-std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool real) {
+std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool genuine) {
   const double needed = std::ceil((1 - 1e-9) / rate) - 1;  // the fewest with any allowed above
-  require(static_cast<double>(stranger_lengths.size()) >= needed, "a false-accept rate of ", rate,
-          " needs at least ", needed, real ? " stranger sets" : " held-out sets",
+  require(real(stranger_lengths.size()) >= needed, "a false-accept rate of ", rate,
+          " needs at least ", needed, genuine ? " stranger sets" : " held-out sets",
           ", but there are ", stranger_lengths.size());
   std::sort(stranger_lengths.begin(), stranger_lengths.end(), std::greater<>());
   const Index longest = stranger_lengths[std::max<Index>(static_cast<Index>(needed), 1) - 1];
@@ -90,10 +89,10 @@ std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool
 }
 
 // Each set gives each length a run of neighbouring frames, as a stream sees, and an even spread.
-void try_windows(const ModelData& model, const Sets& sets, const std::vector<Index>& chosen,
-                 const std::vector<Index>& lengths, const Job& job,
-                 std::vector<Outcome>& outcomes) {
-  const Index first = length(outcomes);
+std::vector<Outcome> try_windows(const ModelData& model, const Sets& sets,
+                                 const std::vector<Index>& chosen,
+                                 const std::vector<Index>& lengths, const Job& job) {
+  std::vector<Outcome> outcomes;
   std::vector<InputSet> windows;
   for (const Index set : chosen) {
     const Frames& frames = sets[set];
@@ -110,11 +109,12 @@ void try_windows(const ModelData& model, const Sets& sets, const std::vector<Ind
   }
   decide(model, windows, {}, job, [&](Index i, const Decision& decision) {
     if (decision.scale() == 0) return;
-    Outcome& outcome = outcomes[first + i];
+    Outcome& outcome = outcomes[i];
     outcome.evidence = decision.evidence(decision.best());
     outcome.margin = decision.margin(decision.best());
     outcome.class_scores = decision.standings();
   });
+  return outcomes;
 }
 
 // The projection has made its own classes unlike each other, so it is refitted without them.
@@ -130,8 +130,10 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
     for (Index set = 0; set < length(sets); ++set) {
       if (truth[set] >= 0 && dropped[truth[set]]) chosen.push_back(set);
     }
-    if (!chosen.empty())
-      try_windows(without_classes(model, dropped, job), sets, chosen, lengths, job, outcomes);
+    if (chosen.empty()) continue;
+    const auto found =
+        try_windows(without_classes(model, dropped, job), sets, chosen, lengths, job);
+    outcomes.insert(outcomes.end(), found.begin(), found.end());
   }
   return outcomes;
 }
@@ -140,7 +142,7 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
 // finite.
 double fit_sharpness(const std::vector<Outcome>& outcomes, const std::vector<Index>& truth,
                      Index known) {
-  const double doubt = 1 / static_cast<double>(known + 2);
+  const double doubt = 1 / real(known + 2);
   RowVector probabilities;
   const auto slope = [&](double sharpness) {
     double total = 0;
@@ -186,17 +188,15 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
     stranger_lengths.push_back(sets[set].count);
   const std::vector<Index> lengths = ladder(stranger_lengths, rate, !held.strangers.empty());
 
-  Call call(run);
-  std::vector<Outcome> known;
-  std::vector<Outcome> strangers;
+  const Job job(run);
+  const std::vector<Outcome> known = try_windows(model, sets, held.known, lengths, job);
+  const std::vector<Outcome> strangers = try_windows(model, sets, held.strangers, lengths, job);
   std::vector<Outcome> left_out;
-  try_windows(model, sets, held.known, lengths, call.job(), known);
-  try_windows(model, sets, held.strangers, lengths, call.job(), strangers);
   // Sets of one stranger are much alike, so a handful of strangers is not trusted alone.
   const bool handful =
       allowed_above(held.stranger_labels, rate) == 0 && held.stranger_labels < held.known_labels;
   if (held.strangers.empty() || (handful && can_leave_out && model.state)) {
-    left_out = leave_classes_out(model, sets, held.truth, lengths, call.job());
+    left_out = leave_classes_out(model, sets, held.truth, lengths, job);
   }
 
   const auto limit = [&](Index rung, double Outcome::* value) {

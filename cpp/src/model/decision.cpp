@@ -68,16 +68,15 @@ void decide(const ModelData& model, const std::vector<InputSet>& sets, Request r
   const double frames = mean_frames(sets.data(), count);
   const bool cached = model.matcher->bytes() < cost::cache_bytes;
   const Index most = std::clamp<Index>(
-      static_cast<Index>(batch_values / (frames * static_cast<double>(model.spec.length))), 1,
-      cached ? 20 : 64);
+      static_cast<Index>(batch_values / (frames * real(model.spec.length))), 1, cached ? 20 : 64);
   const Index sharers = cached ? job.threads() : 1;
   const Index batches =
       std::min(count, ((count + most - 1) / most + sharers - 1) / sharers * sharers);
-  const double work = cached ? model.matcher->work(frames) * static_cast<double>(count) : 0;
+  const double work = cached ? model.matcher->work(frames) * real(count) : 0;
 
   std::vector<std::pair<Scorer, Scores>> workers(job.threads());
   job.stage("matching");
-  job.for_each(batches, work / static_cast<double>(std::max<Index>(batches, 1)),
+  job.for_each(batches, work / real(std::max<Index>(batches, 1)),
                [&](Index batch, int index, const Job& inner) {
                  auto& [scorer, scores] = workers[index];
                  if (!scorer) scorer = model.matcher->scorer();

@@ -13,25 +13,25 @@ class Decision {
   /// `scores` must stay as they are while the other calls are used.
   void weigh(const Scores& scores, Index query);
 
-  [[nodiscard]] auto similarities() const { return scores_->sets.row(query_); }
+  auto similarities() const { return scores_->sets.row(query_); }
   /// 0 if the query vanishes in the matching space, and then it has no class.
-  [[nodiscard]] double scale() const { return scores_->scales[query_]; }
+  double scale() const { return scores_->scales[query_]; }
   /// The best class; of equals, the one whose best set comes first.
-  [[nodiscard]] Index best() const { return best_; }
+  Index best() const { return best_; }
   /// What ranks the classes. best() alone has the greatest.
-  [[nodiscard]] const RowVector& standings() const { return standings_; }
+  const RowVector& standings() const { return standings_; }
   /// A class's score over the query's scale, and its lead over the others on that scale.
-  [[nodiscard]] double evidence(Index class_index) const {
+  double evidence(Index class_index) const {
     return scores_->classes(query_, class_index) / scale();
   }
-  [[nodiscard]] double margin(Index class_index) const;
+  double margin(Index class_index) const;
   /// Needs calibration.
   const RowVector& probabilities();
   /// The match with a class, for a query of that many frames.
   Match match(const std::shared_ptr<const ModelData>& owner, Index class_index, Index frames);
 
  private:
-  [[nodiscard]] Index neighbor(Index class_index) const;
+  Index neighbor(Index class_index) const;
 
   const ModelData& model_;
   const Scores* scores_ = nullptr;

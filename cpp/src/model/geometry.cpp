@@ -21,8 +21,7 @@ Basis exact_basis(const InputSpec& spec, const InputSet& set, Weights weights) {
   SetReader reader(spec, true);
   reader.open(set);
   require_order(std::min(set.frames.count, spec.length));
-  require_memory(16.0 * static_cast<double>(set.frames.count * spec.length), "the set",
-                 "use fewer frames");
+  require_memory(16.0 * real(set.frames.count * spec.length), "the set", "use fewer frames");
   Matrix frames(set.frames.count, spec.length);
   for (Index i = 0; i < frames.rows(); ++i) reader.read(i, frames.row(i).data());
   reader.require_signal();
@@ -47,15 +46,6 @@ Matrix completed(const Basis& basis, Index own_first, Index extra) {
   rows.middleCols(features + own_first, rows.rows()).diagonal() =
       (1 - basis.weights.array().square()).sqrt();
   return rows;
-}
-
-bool same_views(const Sets& first, const Sets& second) {
-  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
-                    [](const Frames& a, const Frames& b) {
-                      return a.data == b.data && a.scalar == b.scalar && a.count == b.count &&
-                             a.frame_stride == b.frame_stride && a.axes == b.axes &&
-                             a.shape == b.shape && a.strides == b.strides;
-                    });
 }
 
 }  // namespace
@@ -97,14 +87,12 @@ Table<double> pairwise_similarity(const Sets& first, const Sets& second, std::op
                                   Weighting weighting, bool normalize, const Run& run) {
   require(!first.empty() && !second.empty(),
           "there are no sets: at least 1 is required on each side");
-  require_memory(8.0 * static_cast<double>(first.size() * second.size()), "the similarity matrix",
+  require_memory(8.0 * real(first.size() * second.size()), "the similarity matrix",
                  "ask for fewer sets at a time");
   const InputSpec spec = InputSpec::of(second[0]);
   const Weights weights = checked_weights(m, automatic_m(spec.length), weighting);
-  const bool symmetric = same_views(first, second);
-  Matrix similarities = similarities_between(spec, symmetric ? second : first, second, weights,
-                                             normalize, Call(run).job());
-  if (symmetric) mirror(similarities);
+  Matrix similarities = similarities_between(spec, first, second, weights, normalize, Job(run));
+  if (&first == &second) mirror(similarities);
   return to_table<double>(similarities);
 }
 

@@ -13,7 +13,7 @@ struct Calibration {
   double long_margin = 0;      ///< the margin that a query longer than all of them also needs
   double sharpness = 1;        ///< probabilities are the softmax of this times the class scores
 
-  [[nodiscard]] bool accepts(Index frames, double evidence, double margin) const;
+  bool accepts(Index frames, double evidence, double margin) const;
 };
 
 /// What enrolment needs in place of the original sets. Models made from one another share parts.
@@ -34,8 +34,8 @@ struct ModelData {
   std::optional<Calibration> calibration;
 
   /// -1 for a label that the model does not know.
-  [[nodiscard]] Index class_of(const Label& label) const;
-  [[nodiscard]] bool keeps_frames() const {
+  Index class_of(const Label& label) const;
+  bool keeps_frames() const {
     return row_of(options.method).keeps == Keeps::frames || has_kernel(options);
   }
 };

@@ -49,14 +49,11 @@ void write_state(const ModelData& model, const TrainingState& state, ArchiveWrit
   const Index sets = length(kept);
   add_stacked<float>(archive, "state.sets", sets, model.spec.length,
                      [&](Index i) -> const auto& { return kept[i]->rows; });
-  archive.add<double>("state.log_scales", sets, 1, [&](auto out) {
-    for (Index i = 0; i < out.rows(); ++i) out(i, 0) = kept[i]->log_scale;
-  });
-  if (model.keeps_frames()) {
-    archive.add<double>("state.origins", sets, model.spec.length, [&](auto out) {
-      for (Index i = 0; i < out.rows(); ++i) out.row(i) = kept[i]->origin;
-    });
-  }
+  archive.add("state.log_scales",
+              Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_scale; }));
+  const auto origin = [&](Index i, Index j) { return kept[i]->origin[j]; };
+  if (model.keeps_frames())
+    archive.add("state.origins", Matrix::NullaryExpr(sets, model.spec.length, origin));
   const auto& spans = state.cache.solutions;
   if (spans.empty()) return;
   add_stacked<double>(archive, "state.spans", length(spans), spans[0]->vectors.cols(),

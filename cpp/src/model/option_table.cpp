@@ -1,7 +1,5 @@
 #include "model/option_table.hpp"
 
-#include <cmath>
-
 #include "archive/json.hpp"
 #include "methods/method.hpp"
 
@@ -9,14 +7,12 @@ namespace softspan {
 namespace {
 
 using Names = std::vector<std::string>;
-template <class Row>
-Names names_in(const std::vector<Row>& table) {
+template <class Enum>
+Names names(Enum key) {
   Names all;
-  for (const Row& row : table) all.emplace_back(row.name);
+  for (const auto& row : table_of(key)) all.emplace_back(row.name);
   return all;
 }
-Names names(Method) { return names_in(method_table()); }
-Names names(FeatureKind) { return names_in(extractor_table()); }
 Names names(Weighting) { return {"binary", "singular", "eigenvalue"}; }
 Names names(Kernel) { return {"linear", "rbf", "poly"}; }
 Names names(Whitening) { return {"correlation", "projector"}; }
@@ -159,7 +155,7 @@ std::string tables_to_json() {
     if (word != nullptr) unset[name] = word;
   });
   Json methods = Json::array();
-  for (const MethodRow& row : method_table()) {
+  for (const MethodRow& row : table_of(Method())) {
     const Json defaults = to_json(row.defaults);
     Json parameters = Json::array();
     for (const std::string& name : row.parameters)

@@ -9,7 +9,7 @@ template <class Done>
 void decide_classes(const ModelData& model, const Sets& sets, Index nearest, const Run& run,
                     const Done& done) {
   const std::vector<InputSet> inputs = InputSet::list(sets);
-  decide(model, inputs, {nearest, false}, Call(run).job(), [&](Index set, Decision& decision) {
+  decide(model, inputs, {nearest, false}, Job(run), [&](Index set, Decision& decision) {
     inputs[set].require(decision.scale() > 0,
                         "lies wholly outside the model's projection, so it matches no class");
     done(set, decision);
@@ -23,7 +23,7 @@ Match Model::classify(const Frames& frames, const Run& run) const { return top(f
 std::vector<Match> Model::top(const Frames& frames, Index k, const Run& run) const {
   require(k >= 1, "k must be at least 1, not ", k);
   std::vector<Match> matches(std::min(k, data_->classes.count()));
-  decide(*data_, {{frames}}, {}, Call(run).job(), [&](Index, Decision& decision) {
+  decide(*data_, {{frames}}, {}, Job(run), [&](Index, Decision& decision) {
     std::vector<Index> order;
     rank_best(decision.standings(), length(matches), order);
     for (Index i = 0; i < length(matches); ++i)
@@ -59,10 +59,10 @@ Table<double> Model::probabilities(const Sets& sets, const Run& run) const {
 
 Table<double> Model::similarity(const Sets& sets, const Run& run) const {
   const Index gallery = length(data_->classes.of_set);
-  require_memory(8.0 * static_cast<double>(length(sets) * gallery), "the similarity matrix",
+  require_memory(8.0 * real(length(sets) * gallery), "the similarity matrix",
                  "ask for fewer sets at a time, or for their neighbours");
   Table<double> table(length(sets), gallery);
-  decide(*data_, InputSet::list(sets), {0, false}, Call(run).job(),
+  decide(*data_, InputSet::list(sets), {0, false}, Job(run),
          [&](Index set, const Decision& decision) {
            std::copy_n(decision.similarities().data(), gallery, table.row(set));
          });
@@ -74,7 +74,7 @@ Neighbors Model::neighbors(const Sets& sets, Index k, const Run& run) const {
   require(k >= 1 && k <= gallery, "n_neighbors must be from 1 to the ", gallery,
           " training sets, not ", k);
   Neighbors found{{length(sets), k}, {length(sets), k}};
-  decide(*data_, InputSet::list(sets), {k, false}, Call(run).job(),
+  decide(*data_, InputSet::list(sets), {k, false}, Job(run),
          [&](Index set, const Decision& decision) {
            std::vector<Index> order;
            rank_best(decision.similarities(), k, order);

@@ -28,7 +28,7 @@ struct Stream::State {
     scorer->score(frames(1), scores);
   }
 
-  [[nodiscard]] Frames frames(Index count) const { return Frames::rows(ring.topRows(count)); }
+  Frames frames(Index count) const { return Frames::rows(ring.topRows(count)); }
 
   // Exchanges the frame in hand with the oldest.
   void exchange(double& peak) {
@@ -53,8 +53,7 @@ Stream::~Stream() = default;
 Stream Model::stream(Index window) const {
   require(window >= 1 && window <= limits::frames, "window must be from 1 to ", limits::frames,
           " frames, not ", window);
-  require_memory(8.0 * static_cast<double>(window * data_->spec.length), "the window",
-                 "make it shorter");
+  require_memory(8.0 * real(window * data_->spec.length), "the window", "make it shorter");
   return Stream(std::make_unique<Stream::State>(data_, window));
 }
 

@@ -38,15 +38,15 @@ KeptSets keep_sets(const std::vector<InputSet>& sets, const ModelData& model, co
     check_set(spec, set);
     const Index rank = std::min(set.frames.count, spec.length);
     if (!model.keeps_frames()) require_order(rank);
-    rows += static_cast<double>(model.keeps_frames() ? set.frames.count : rank);
+    rows += real(model.keeps_frames() ? set.frames.count : rank);
   }
-  const double values = rows * static_cast<double>(spec.length);
+  const double values = rows * real(spec.length);
   require_memory(4 * values, "the training sets", "use fewer sets or frames, or fewer features");
 
   job.stage("reading sets");
   if (!model.keeps_frames()) return Encoder(spec, Embedding(spec.length)).factors(sets, job);
   KeptSets kept(sets.size());
-  job.for_each(length(sets), cost::copying * values / static_cast<double>(sets.size()),
+  job.for_each(length(sets), cost::copying * values / real(sets.size()),
                [&](Index i, int, const Job&) {
                  kept[i] = std::make_shared<const KeptSet>(SetReader(spec).keep(sets[i]));
                });
@@ -123,13 +123,13 @@ Model Model::train(const Sets& sets, const std::vector<Label>& labels, const Opt
   options_to_json(options);  // a model that could not be saved is refused now
   check_labels(sets, labels, nullptr);
   like.spec = InputSpec::of(sets[0], options.features);
-  return Model(build(like, {}, sets, labels, Call(run).job()));
+  return Model(build(like, {}, sets, labels, Job(run)));
 }
 
 Model Model::enrol(const Sets& sets, const std::vector<Label>& labels, const Run& run) const {
   check_labels(sets, labels, data_->labels.data());
   return Model(build(*data_, material_of(*data_, std::vector<bool>(data_->labels.size())), sets,
-                     labels, Call(run).job()));
+                     labels, Job(run)));
 }
 
 Model Model::forget(const Label& label, const Run& run) const {
@@ -139,7 +139,7 @@ Model Model::forget(const Label& label, const Run& run) const {
           name.dump(-1, ' ', false, Json::error_handler_t::replace));
   std::vector<bool> dropped(data_->labels.size());
   dropped[forgotten] = true;
-  return Model(without_classes(*data_, dropped, Call(run).job()));
+  return Model(without_classes(*data_, dropped, Job(run)));
 }
 
 }  // namespace softspan

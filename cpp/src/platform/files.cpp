@@ -25,21 +25,17 @@ File open_file(const fs::path& path, const char* mode) {
 }  // namespace
 
 std::string read_file(const fs::path& path, void (*check)(std::string_view, std::uintmax_t)) {
-  const std::uintmax_t size = fs::file_size(path);
+  static_cast<void>(fs::file_size(path));  // refuses a folder or a pipe
   const File file = open_file(path, "rbe");
-  require_system(file != nullptr, "cannot read", path);
-  struct stat opened{};  // the path may have been replaced since it was looked at
-  require_system(fstat(fileno(file.get()), &opened) == 0, "cannot read", path);
-  std::string bytes;
-  const auto read_up_to = [&](std::size_t end) {
-    const std::size_t have = bytes.size();
-    bytes.resize(end);
-    bytes.resize(have + std::fread(bytes.data() + have, 1, end - have, file.get()));
-    require_system(std::ferror(file.get()) == 0, "cannot read", path);
-  };
-  read_up_to(std::min<std::uintmax_t>(size, 64));
+  struct stat opened{};
+  require_system(file != nullptr && fstat(fileno(file.get()), &opened) == 0, "cannot read", path);
+  std::string bytes(64, 0);
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
   check(bytes, opened.st_size);
-  read_up_to(opened.st_size);
+  std::rewind(file.get());
+  bytes.resize(opened.st_size);
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  require_system(std::ferror(file.get()) == 0, "cannot read", path);
   return bytes;
 }
 

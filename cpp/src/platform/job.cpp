@@ -1,10 +1,9 @@
 #include "platform/job.hpp"
 
 #include <future>
-#include <mutex>
+#include <thread>
 
 #include "platform/memory.hpp"
-#include "support/check.hpp"
 
 namespace softspan {
 namespace {
@@ -21,43 +20,54 @@ void prepare_to_throw() {
 
 }  // namespace
 
-Call::Call(const Run& run) : run_(run) {
+struct Job::Call {
+  const Run* run = nullptr;
+  std::thread::id caller = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point reported = std::chrono::steady_clock::now();
+  const char* stage = "working";
+  std::atomic<double> done{0};
+  std::atomic<bool> cancelled{false};
+};
+
+Job::Job(const Run& run)
+    : call_(std::make_shared<Call>()),
+      threads_(std::min(run.threads, max_threads)),
+      outermost_(true) {
   prepare_to_throw();
   require(run.threads >= 1, "threads must be at least 1, not ", run.threads);
+  call_->run = &run;
 }
-
-Job Call::job() { return {this, std::min(run_.threads, max_threads), true}; }
 
 void Job::stage(const char* name) const {
   if (!outermost_) return;
-  call_->stage_ = name;
-  call_->done_ = 0;
+  call_->stage = name;
+  call_->done = 0;
 }
 
 void Job::poll() const {
-  if (call_ == nullptr || !call_->run_.progress) return;
-  if (call_->cancelled_) throw Cancelled();
-  if (std::this_thread::get_id() != call_->caller_) return;
+  if (call_ == nullptr || !call_->run->progress) return;
+  if (call_->cancelled) throw Cancelled();
+  if (std::this_thread::get_id() != call_->caller) return;
   const auto now = std::chrono::steady_clock::now();
-  if (now - call_->reported_ < report_interval) return;
-  call_->reported_ = now;
+  if (now - call_->reported < report_interval) return;
+  call_->reported = now;
   try {
-    call_->run_.progress(call_->stage_, call_->done_);
+    call_->run->progress(call_->stage, call_->done);
   } catch (...) {
-    call_->cancelled_ = true;
+    call_->cancelled = true;
     throw;
   }
 }
 
 void Job::advance(Index item, Index count) const {
-  if (outermost_) call_->done_ = static_cast<double>(item) / static_cast<double>(count);
+  if (outermost_) call_->done = real(item) / real(count);
   poll();
 }
 
 // Threads are joined per call: a pool that outlives it hangs in the child of a fork.
 void Job::spread(Index count, int workers,
                  const std::function<void(Index, int, const Job&)>& body) const {
-  const Job inner(call_, threads_ / workers, false);
+  const Job inner(*this, threads_ / workers, false);
   std::atomic<Index> next{0};
   std::mutex guard;
   std::exception_ptr failure;
@@ -103,7 +113,7 @@ void Job::spread(Index count, int workers,
     }
   }
   if (failure) std::rethrow_exception(failure);
-  if (call_->cancelled_) throw Cancelled();
+  if (call_->cancelled) throw Cancelled();
 }
 
 }  // namespace softspan

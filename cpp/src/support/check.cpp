@@ -43,7 +43,7 @@ void require_order(Index order) {
 }
 
 void require_memory(double bytes, const char* what, const char* advice) {
-  require(bytes <= static_cast<double>(limits::memory), what, " would take ", bytes / (1 << 30),
+  require(bytes <= real(limits::memory), what, " would take ", bytes / (1 << 30),
           " GiB, past the limit of ", limits::memory >> 30, " GiB: ", advice);
 }
 

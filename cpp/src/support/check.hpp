@@ -42,6 +42,11 @@ Index length(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
+template <class Number>
+constexpr double real(Number value) {
+  return static_cast<double>(value);
+}
+
 /// Refuses work that would hold more than limits::memory bytes.
 void require_memory(double bytes, const char* what, const char* advice);
 /// Refuses an eigenproblem past limits::matrix_order.

@@ -1,7 +1,5 @@
 #include "views/basis.hpp"
 
-#include <cmath>
-
 #include "support/routes.hpp"
 
 namespace softspan {
@@ -22,15 +20,11 @@ Index Weights::kept(const Eigen::Ref<const Vector>& values) const {
 Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
   const Index rows =
       weights.weighting == Weighting::binary ? std::min(weights.m, factor.rows()) : factor.rows();
-  Vector values(rows);
-  for (Index i = 0; i < rows; ++i)
-    values[i] = simd::kernels().energy(factor.row(i).data(), factor.cols());
-  Matrix basis(weights.kept(values), factor.cols());
-  const RowVector zeros = RowVector::Zero(factor.cols());
-  for (Index i = 0; i < basis.rows(); ++i) {
-    simd::kernels().restore(factor.row(i).data(), weights.of(values, i) / std::sqrt(values[i]),
-                            zeros.data(), basis.cols(), basis.row(i).data());
-  }
+  Matrix basis = factor.topRows(rows).cast<double>();
+  const Vector values = basis.rowwise().squaredNorm();
+  basis.conservativeResize(weights.kept(values), Eigen::NoChange);
+  for (Index i = 0; i < basis.rows(); ++i)
+    basis.row(i) *= weights.of(values, i) / std::sqrt(values[i]);
   return basis;
 }
 
@@ -80,9 +74,8 @@ const Padded<double>& BasisSolver::coefficients(const Weights& weights, double n
   deflation_.view().diagonal().setConstant(base);
   for (Index k = 0; k < vectors_.rows(); ++k) {
     const double shrink = 1 / std::sqrt(values()[k]) - base;
-    for (Index i = 0; i < order; ++i) {
-      deflation_.view().row(i) += shrink * vectors_.row(k)[i] * vectors_.view().row(k);
-    }
+    const auto u = vectors_.view().row(k);
+    for (Index i = 0; i < order; ++i) deflation_.view().row(i) += shrink * u[i] * u;
   }
   return deflation_;
 }

@@ -23,9 +23,9 @@ struct Weights {
   static Weights factor() { return {Weighting::singular, 1, true, 0}; }
   /// Eq. 15, for the vector of a given place among descending eigenvalues. A set of rank below m
   /// takes its last eigenvalue for the m-th.
-  [[nodiscard]] double of(const Eigen::Ref<const Vector>& values, Index place) const;
+  double of(const Eigen::Ref<const Vector>& values, Index place) const;
   /// How many of those vectors are not too light to keep.
-  [[nodiscard]] Index kept(const Eigen::Ref<const Vector>& values) const;
+  Index kept(const Eigen::Ref<const Vector>& values) const;
 };
 
 /// The weighted basis of a set given by its factor: orthogonal rows, longest first.
@@ -40,7 +40,7 @@ class BasisSolver {
   /// The weighted basis itself.
   const Padded<double>& axes(const Weights& weights, double noise, const Job& job = {});
   /// The eigenvalues that the last call needed, as far as the rank.
-  [[nodiscard]] Eigen::Map<const Vector> values() const { return {eigen_.values().data(), rank_}; }
+  Eigen::Map<const Vector> values() const { return {eigen_.values().data(), rank_}; }
   /// Makes room, so that nothing up to this order allocates.
   void reserve(Index order);
 

@@ -10,8 +10,12 @@ constexpr Index any = ArchiveReader::any;
 // The likelihood is a distance after one linear map, so frames are mapped once.
 class LinearModel final : public DifferenceModel {
  public:
-  LinearModel(const Matrix& axes, const Matrix& returns, double base)
-      : axes_(axes.cast<float>()), returns_(returns), base_(base) {}
+  LinearModel(const std::string& saved_as, const Matrix& axes, const Matrix& returns, double base,
+              double offset, Index principal)
+      : DifferenceModel(saved_as, principal, offset, -0.5),
+        axes_(axes.cast<float>()),
+        returns_(returns),
+        base_(base) {}
 
   void prepare(Side& side, const Job& job) const override {
     multiply(side.points, axes_, side.products, job);
@@ -41,17 +45,16 @@ class LinearModel final : public DifferenceModel {
 
 class KernelModel final : public DifferenceModel {
  public:
-  KernelModel(UnitKernel kernel, const Matrix& samples, const Matrix& even, const Matrix& odd,
-              double noise)
-      : kernel_(function_of(kernel)),
+  KernelModel(const std::string& saved_as, UnitKernel kernel, const Matrix& samples,
+              const Matrix& even, const Matrix& odd, double noise)
+      : DifferenceModel(saved_as, even.rows() + odd.rows() - 1, 0, 0),
+        kernel_(function_of(kernel)),
         samples_(samples.cast<float>()),
         sample_norms_(samples_.squared_norms()),
         even_(even),
         odd_(odd),
         noise_(noise) {
-    components = even.rows() + odd.rows() - 1;
-    pair_work = static_cast<double>(samples.rows()) *
-                (static_cast<double>(components) + cost::kernel_value);
+    pair_work = real(samples.rows()) * (real(components) + cost::kernel_value);
   }
 
   void prepare(Side& side, const Job& job) const override {
@@ -129,12 +132,7 @@ class KernelModel final : public DifferenceModel {
 
 Differences linear_differences(const std::string& name, const Matrix& axes, const Matrix& returns,
                                double base, double constant, Index components) {
-  const auto model = std::make_shared<LinearModel>(axes, returns, base);
-  model->name = name;
-  model->constant = constant;
-  model->norm_weight = -0.5;
-  model->components = components;
-  return model;
+  return std::make_shared<LinearModel>(name, axes, returns, base, constant, components);
 }
 
 Differences read_linear_differences(const std::string& name, const ArchiveReader& archive,
@@ -142,19 +140,16 @@ Differences read_linear_differences(const std::string& name, const ArchiveReader
   const Matrix axes = archive.matrix<float>(name + ".axes", any, features).cast<double>();
   const double base = archive.number(name + ".base");
   require_intact(base != 0 || axes.rows() > 0, name, " has no axes");
-  return linear_differences(
-      name, axes,
-      archive.matrix<float>(name + ".returns", base == 0 ? 0 : axes.rows(), features)
-          .cast<double>(),
-      base, archive.number(name + ".constant"),
-      archive.indices(name + ".components", 1, features)[0]);
+  const auto returns =
+      archive.matrix<float>(name + ".returns", base == 0 ? 0 : axes.rows(), features);
+  return linear_differences(name, axes, returns.cast<double>(), base,
+                            archive.number(name + ".constant"),
+                            archive.indices(name + ".components", 1, features)[0]);
 }
 
 Differences kernel_differences(const std::string& name, UnitKernel kernel, const Matrix& samples,
                                const Matrix& even, const Matrix& odd, double noise) {
-  const auto model = std::make_shared<KernelModel>(kernel, samples, even, odd, noise);
-  model->name = name;
-  return model;
+  return std::make_shared<KernelModel>(name, kernel, samples, even, odd, noise);
 }
 
 Differences read_kernel_differences(const std::string& name, const ArchiveReader& archive,

@@ -26,6 +26,8 @@ class DifferenceModel {
     Padded<float> coordinates;
   };
 
+  DifferenceModel(std::string saved_as, Index principal, double offset, double weight)
+      : name(std::move(saved_as)), components(principal), constant(offset), norm_weight(weight) {}
   virtual ~DifferenceModel() = default;
   /// Replaces side.points, the frames, by what the model compares.
   virtual void prepare(Side& side, const Job& job) const = 0;
@@ -35,10 +37,10 @@ class DifferenceModel {
   virtual void write(ArchiveWriter& archive) const = 0;
 
   std::string name;
-  double constant = 0;
-  double norm_weight = 0;
+  Index components;
+  double constant;
+  double norm_weight;
   double pair_work = 0;  ///< the cost of finish() for a pair; 0 without a kernel
-  Index components = 0;
 };
 
 }  // namespace softspan

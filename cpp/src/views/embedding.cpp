@@ -1,8 +1,5 @@
 #include "views/embedding.hpp"
 
-#include <cmath>
-
-#include "linalg/dense.hpp"
 #include "linalg/products.hpp"
 
 namespace softspan {
@@ -26,8 +23,7 @@ Embedding::Embedding(const Eigen::Ref<const MatrixOf<float>>& rows,
       matrix_(rows),
       landmarks_(std::move(landmarks)),
       whole_(whole),
-      gain_(matrix_.squared_norms().view().cast<double>().sum() /
-            static_cast<double>(rows.cols())) {}
+      gain_(matrix_.squared_norms().view().cast<double>().sum() / real(rows.cols())) {}
 
 Embedding Embedding::kernel_space(const KeptSets& sets, const Options& options, const Job& job) {
   const UnitKernel kernel(options);
@@ -38,14 +34,14 @@ Embedding Embedding::kernel_space(const KeptSets& sets, const Options& options, 
                                                       : RowVector::Zero(frames.cols());
   frames.rowwise() -= origin;
   // For RBF that is half over the mean squared distance between two frames.
-  const double spread = frames.squaredNorm() / static_cast<double>(frames.rows()) *
-                        (kernel.kind == Kernel::rbf ? 4 : 1);
+  const double spread =
+      frames.squaredNorm() / real(frames.rows()) * (kernel.kind == Kernel::rbf ? 4 : 1);
   require(options.gamma || spread > 1e-280 || frames.isZero(0),
           "the frames differ by under 1e-140: rescale them");
   const double gamma = options.gamma.value_or(spread > 0 ? 1 / spread : 1);
   const MatrixOf<float> points = (frames * std::sqrt(gamma)).cast<float>();
   const Cholesky factors(kernel.matrix(points.cast<double>(), job), redundant_landmark);
-  const std::vector<Index> kept = factors.pivots();
+  const Eigen::VectorXi kept = factors.pivots();
   return Embedding(factors.whitener()(Eigen::all, kept).cast<float>(),
                    Landmarks{kernel, gamma, origin, Packed(points(kept, Eigen::all))}, true);
 }
@@ -87,8 +83,7 @@ void Embedding::write(ArchiveWriter& archive) const {
 
 double Embedding::work() const {
   const Index kernel = landmarks_ ? landmarks_->points.count() * inputs_ : 0;
-  return cost::reading * static_cast<double>(inputs_) +
-         static_cast<double>(kernel + matrix_.count() * matrix_.depth());
+  return cost::reading * real(inputs_) + real(kernel + matrix_.count() * matrix_.depth());
 }
 
 Table<double> Embedding::apply(const InputSpec& spec, const Frames& frames) const {
@@ -104,20 +99,12 @@ Embedder::Embedder(const Embedding& embedding) : embedding_(embedding) {
   recent_.reset(recent_rows, std::max(embedding.inputs(), embedding.outputs()));
 }
 
-void Embedder::reserve(Index frames) {
-  runs_.reserve(1);
-  begin(frames);
-  if (embedding_.identity()) {
-    plain_.resize(frames, embedding_.inputs());
-  } else {
-    outputs_.resize(frames, embedding_.outputs());
-  }
-}
-
 void Embedder::begin(Index frames) {
+  runs_.reserve(1);
   runs_.clear();
-  if (embedding_.identity()) return;
+  if (embedding_.identity()) return plain_.resize(frames, embedding_.inputs());
   inputs_.resize(frames, embedding_.inputs());
+  outputs_.resize(frames, embedding_.outputs());
   rows_.resize(fact_rows, frames);
 }
 
@@ -128,7 +115,6 @@ void Embedder::add(SetReader& reader, Index first, Index count, bool anchored) {
                      anchored && !landmarks};
   runs_.push_back(run);
   if (embedding_.identity()) {
-    plain_.resize(count, width);
     for (Index i = 0; i < count; ++i) reader.read(first + i, plain_.row(i));
     return;
   }
@@ -167,8 +153,8 @@ void Embedder::finish(const Job& job) {
   }
   // The matrix is triangular: output i depends on the landmarks up to i alone.
   const Packed& matrix = embedding_.matrix_;
-  outputs_.resize(inputs_.rows(), matrix.count());
-  const auto work = static_cast<double>(inputs_.rows() * matrix.depth() * Packed::lanes) / 2;
+
+  const auto work = real(inputs_.rows() * matrix.depth() * Packed::lanes) / 2;
   job.for_ranges(matrix.panels(), 6, work, [&](Index first, Index panels, int) {
     products<float>().multiply(
         kernel_values_.left(), matrix.right(first),

@@ -41,17 +41,17 @@ class Embedding {
                         bool projected);
   void write(ArchiveWriter& archive) const;
 
-  [[nodiscard]] bool identity() const { return matrix_.count() == 0; }
-  [[nodiscard]] bool whole_kernel_space() const { return whole_; }
-  [[nodiscard]] Index inputs() const { return inputs_; }
-  [[nodiscard]] Index outputs() const { return identity() ? inputs_ : matrix_.count(); }
-  [[nodiscard]] MatrixOf<float> rows() const;
+  bool identity() const { return matrix_.count() == 0; }
+  bool whole_kernel_space() const { return whole_; }
+  Index inputs() const { return inputs_; }
+  Index outputs() const { return identity() ? inputs_ : matrix_.count(); }
+  MatrixOf<float> rows() const;
   /// 0 without a kernel.
-  [[nodiscard]] double gamma() const { return landmarks_ ? landmarks_->gamma : 0; }
+  double gamma() const { return landmarks_ ? landmarks_->gamma : 0; }
   /// The cost of a frame.
-  [[nodiscard]] double work() const;
+  double work() const;
   /// (frames, outputs).
-  [[nodiscard]] Table<double> apply(const InputSpec& spec, const Frames& frames) const;
+  Table<double> apply(const InputSpec& spec, const Frames& frames) const;
 
  private:
   friend class Embedder;
@@ -66,10 +66,8 @@ class Embedding {
 class Embedder {
  public:
   explicit Embedder(const Embedding& embedding);
-  /// Makes room, so that no single run of up to that many frames allocates.
-  void reserve(Index frames);
 
-  /// Starts a batch of that many frames. With the identity it must be one run.
+  /// Starts a batch of that many frames, and makes room for it. The identity takes only one run.
   void begin(Index frames);
   /// Adds a run of the open set. `anchored` multiplies only the frames' differences from the first
   /// of them, which keeps float32's digits for the variation of frames that are much alike.
@@ -82,7 +80,7 @@ class Embedder {
                const Job& job = {});
 
   /// The energy that the rounding error of the batch's frame is in proportion to.
-  [[nodiscard]] double input_energy(Index frame) const;
+  double input_energy(Index frame) const;
   /// The kernel matrix of a run's frames with each other.
   void own_kernel(Index run, Padded<double>& lower);
 

@@ -1,7 +1,5 @@
 #include "views/encoder.hpp"
 
-#include <cmath>
-
 #include "linalg/products.hpp"
 #include "support/routes.hpp"
 
@@ -22,7 +20,7 @@ class Encoder::Worker {
     solver_.reserve(short_frames);
     basis_.resize(short_frames, embedding_.outputs());
     const Index most = std::max(short_frames, std::min(frames, long_run));
-    embedder_.reserve(most);
+    embedder_.begin(most);
     frames_.resize(most, embedding_.outputs());
   }
 
@@ -39,12 +37,12 @@ class Encoder::Worker {
   }
 
   // Of the greatest singular value of the last set.
-  [[nodiscard]] double log_scale() const {
+  double log_scale() const {
     return std::log2(solver_.values()[0]) / 2 - std::log2(reader_.scale());
   }
 
  private:
-  [[nodiscard]] Index gram_limit() const {
+  Index gram_limit() const {
     return std::max(embedding_.outputs(), embedding_.whole_kernel_space() ? own_kernel_limit : 0);
   }
 
@@ -92,11 +90,10 @@ class Encoder::Worker {
     for (Index first = 0; first < set.frames.count; first += long_run) {
       const Index count = std::min(long_run, set.frames.count - first);
       noise += embedder_.embed(reader_, first, count, !set.is_factor(), frames_, job);
-      job.for_ranges(order, strip, static_cast<double>(count * order),
-                     [&](Index done, Index width, int) {
-                       const Index col = order - done - width;  // the longest strips go first
-                       scatter_strip(frames_, col, width, scatter.out(col), true);
-                     });
+      job.for_ranges(order, strip, real(count * order), [&](Index done, Index width, int) {
+        const Index col = order - done - width;  // the longest strips go first
+        scatter_strip(frames_, col, width, scatter.out(col), true);
+      });
     }
     reader_.require_signal();
     return solver_.axes(weights, noise, job);
@@ -126,8 +123,7 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
   if (length(workers_) < job.threads()) workers_.resize(job.threads());
   const double frames = mean_frames(sets, count);
   const auto step = static_cast<Index>(std::ceil(shared_frames / frames));
-  job.for_each((count + step - 1) / step,
-               work(embedding_, frames) * static_cast<double>(std::min(step, count)),
+  job.for_each((count + step - 1) / step, work(embedding_, frames) * real(std::min(step, count)),
                [&](Index range, int index, const Job& inner) {
                  const Index first = range * step;
                  worker(index).encode(sets + first, std::min(step, count - first), weights, inner,
@@ -153,7 +149,7 @@ KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job) {
 }
 
 double Encoder::work(const Embedding& embedding, double frames) {
-  const auto outputs = static_cast<double>(embedding.outputs());
+  const auto outputs = real(embedding.outputs());
   const double order = std::min(frames, outputs);
   // Two products in float64, at twice the cost, make the Gram matrix and the basis.
   return frames * (embedding.work() + 4 * order * outputs) +

@@ -23,30 +23,27 @@ struct FrameMatcher final : Matcher {
         centring(std::move(map)),
         model(std::move(differences)) {}
 
-  [[nodiscard]] DifferenceModel::Side prepared(const Matrix& frames) const {
+  DifferenceModel::Side prepared(const Matrix& frames) const {
     DifferenceModel::Side side{Padded<float>(frames), {}};
     model->prepare(side, {});
     return side;
   }
-  [[nodiscard]] Reference completed(Packed points, Packed products) const {
+  Reference completed(Packed points, Packed products) const {
     Padded<float> norms = points.squared_norms();
     Padded<float> shifts(norms.view() * model->norm_weight);
     return {std::move(points), std::move(products), std::move(norms), std::move(shifts)};
   }
 
-  [[nodiscard]] Scorer scorer() const override;
-  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames) const override;
-  [[nodiscard]] std::vector<double> score_pairs(const Frames& first,
-                                                const Frames& second) const override;
-  [[nodiscard]] bool averages_frames() const override { return true; }
-  [[nodiscard]] double work(double frames) const override {
-    const double pair =
-        static_cast<double>(reference.points.depth()) + model->pair_work + cost::comparing;
-    return frames * static_cast<double>(starts.back()) * pair;
+  Scorer scorer() const override;
+  std::unique_ptr<WindowScorer> window(Index frames) const override;
+  std::vector<double> score_pairs(const Frames& first, const Frames& second) const override;
+  bool averages_frames() const override { return true; }
+  double work(double frames) const override {
+    const double pair = real(reference.points.depth()) + model->pair_work + cost::comparing;
+    return frames * real(starts.back()) * pair;
   }
-  [[nodiscard]] double bytes() const override {
-    return 4 * static_cast<double>(starts.back() *
-                                   (reference.points.depth() + reference.products.depth()));
+  double bytes() const override {
+    return 4 * real(starts.back() * (reference.points.depth() + reference.products.depth()));
   }
   void describe(Summary& summary) const override {
     summary.dimensions = model->components;
@@ -87,8 +84,8 @@ class FrameBatch {
       part.best.resize(rows, length(starts) - 1);
       part.best.view().setConstant(lowest);
     }
-    const double work = matcher_.work(static_cast<double>(std::max<Index>(rows, 8))) /
-                        static_cast<double>(matcher_.reference.points.panels());
+    const double work =
+        matcher_.work(real(std::max<Index>(rows, 8))) / real(matcher_.reference.points.panels());
     job.for_ranges(reference.points.panels(), chunk_panels, work,
                    [&](Index first, Index panels, int worker) {
                      score_chunk(reference, starts, first, panels, scratch_[worker]);
@@ -120,15 +117,12 @@ class FrameBatch {
     DifferenceModel::Scratch model;
     Padded<float> best;  // (frames, sets)
     std::vector<Index> bounds;
-    std::vector<float> found;
   };
 
   void score_chunk(const Reference& reference, const std::vector<Index>& starts, Index first,
                    Index panels, Part& part) const {
     Padded<float>& scores = part.model.scores;
-    scores.resize(side_.points.rows(), panels * Packed::lanes);
-    products<float>().multiply(side_.points.left(), reference.points.right(first), scores.out(),
-                               scores.rows(), side_.points.cols(), panels, false);
+    multiply(side_.points, 0, side_.points.rows(), reference.points.right(first), panels, scores);
     matcher_.model->finish(side_, reference, first, part.model);
 
     const Index begin = first * Packed::lanes;
@@ -138,12 +132,11 @@ class FrameBatch {
     for (auto start = next; *start < end; ++start) part.bounds.push_back(*start - begin);
     part.bounds.push_back(end - begin);
     const Index sets = length(part.bounds) - 1;
-    part.found.resize(sets);
+
     for (Index row = 0; row < scores.rows(); ++row) {
       simd::kernels().segment_max(scores.row(row), reference.shifts.row(0) + begin,
-                                  part.bounds.data(), sets, part.found.data());
-      auto best = part.best.view().row(row).segment(next - starts.begin() - 1, sets);
-      best = best.cwiseMax(Eigen::Map<const Eigen::RowVectorXf>(part.found.data(), sets));
+                                  part.bounds.data(), sets,
+                                  part.best.row(row) + (next - starts.begin() - 1));
     }
   }
 
@@ -208,16 +201,15 @@ Scorer FrameMatcher::scorer() const {
       batch->score(reference, starts, job);
       for (Index row = 0; row < length(owners); ++row) {
         const Index owner = owners[row];
-        batch->pool(row, 1 / static_cast<double>(sets[owner].frames.count),
-                    out.sets.row(owner).data(), out.classes.row(owner).data());
+        batch->pool(row, 1 / real(sets[owner].frames.count), out.sets.row(owner).data(),
+                    out.classes.row(owner).data());
       }
     }
   };
 }
 
 std::unique_ptr<WindowScorer> FrameMatcher::window(Index frames) const {
-  require_memory(16.0 * static_cast<double>(frames * length(starts)), "the window",
-                 "make it shorter");
+  require_memory(16.0 * real(frames * length(starts)), "the window", "make it shorter");
   return std::make_unique<FrameWindow>(*this, frames);
 }
 
@@ -259,10 +251,9 @@ std::shared_ptr<const Matcher> match_frames(const InputSpec& spec, const Classes
   const DifferenceModel::Side sample = made->prepared(Matrix::Zero(1, spec.length));
   Packed points(made->starts.back(), sample.points.cols());
   Packed products(made->starts.back(), sample.products.cols());
-  job.for_each(length(sets), 2 * cost::copying * static_cast<double>(sets[0]->rows.size()),
+  job.for_each(length(sets), 2 * cost::copying * real(sets[0]->rows.size()),
                [&](Index i, int, const Job&) {
-                 const DifferenceModel::Side side = made->prepared(sets[i]->frames(
-                     0, sets[i]->rows.rows(), made->centring.origin, made->centring.scale));
+                 const auto side = made->prepared(made->centring.of(*sets[i]));
                  points.set(made->starts[i], side.points.view());
                  products.set(made->starts[i], side.products.view());
                });

@@ -29,6 +29,8 @@ Differences read_kernel_differences(const std::string& name, const ArchiveReader
 struct Centring {
   RowVector origin;
   double scale = 1;
+
+  Matrix of(const KeptSet& set) const { return set.frames(0, set.rows.rows(), origin, scale); }
 };
 
 std::shared_ptr<const Matcher> match_frames(const InputSpec& spec, const Classes& classes,

@@ -16,9 +16,9 @@ double reading_cost(double bytes) {
 Gallery::Gallery(PackedBases bases, Measure measure, const Job& job)
     : bases_(std::move(bases)),
       measure_(measure),
-      sets_(static_cast<double>(bases_.size())),
-      rows_(static_cast<double>(bases_.rows().count())),
-      depth_(static_cast<double>(bases_.rows().depth())) {
+      sets_(real(bases_.size())),
+      rows_(real(bases_.rows().count())),
+      depth_(real(bases_.rows().depth())) {
   if (measure != Measure::energy) return;
   if ((sets_ >= screened_sets && depth_ >= 32) || is_forced(Route::screen))
     screen_.emplace(bases_, job);
@@ -29,11 +29,6 @@ Gallery::Gallery(PackedBases bases, Measure measure, const Job& job)
                         ? depth_ <= tiny_depth || size <= rank / 3 * rank * depth_
                         : size <= 1.2 * rank * depth_;
   if (takes(pays, Route::stored_operators, Route::made_operators)) operators_.store(bases_, job);
-}
-
-double Gallery::scale(double self_similarity) const {
-  if (measure_ == Measure::energy) return std::sqrt(self_similarity);
-  return self_similarity > 0 ? 1 : 0;
 }
 
 double Gallery::bytes() const {
@@ -63,8 +58,7 @@ double Gallery::screen_cost(double queries, double rank, Index nearest) const {
   if (!screen_ || nearest == 0 || 16 * nearest > bases_.size()) return closed;
   const double share = screen_->in_bytes() ? cost::byte_product : 1;
   const double taken = std::min(rank, Screen::step + rank * cost::screened_share);
-  const double settling =
-      static_cast<double>(2 * nearest + 4) * rank * (rows_ / sets_ + Packed::lanes) * depth_;
+  const double settling = real(2 * nearest + 4) * rank * (rows_ / sets_ + Packed::lanes) * depth_;
   return std::max(queries * taken * rows_ * (share * depth_ + cost::unscaling),
                   reading_cost(4 * share * rows_ * depth_)) +
          queries * (settling + rank * (2 * cost::copying * depth_ + cost::orthogonal_rows * rank) +
@@ -76,7 +70,7 @@ double Gallery::work(double rank) const {
 }
 
 bool Gallery::Search::plan(Index count, double rank, Index nearest) {
-  const auto queries = static_cast<double>(count);
+  const auto queries = real(count);
   const bool tiny = gallery_.operators_.bytes() > 0 && gallery_.depth_ <= tiny_depth;
   route_ = choose({{Route::bases, gallery_.bases_cost(queries, rank)},
                    {Route::operators, tiny ? 0 : gallery_.operators_cost(queries, rank)},
@@ -96,9 +90,9 @@ void Gallery::Search::run(const Padded<float>* queries, Matrix& out, const Job& 
     gallery_.operators_.score(bases, queries, out, stack_.rows, workers_, job);
   } else {
     stack_.assign(queries, count_);
-    const auto count = static_cast<double>(count_);
-    const double work = gallery_.bases_cost(count, static_cast<double>(stack_.rows.rows()) / count);
-    job.for_each(length(bases.chunks()), work / static_cast<double>(bases.chunks().size()),
+    const auto count = real(count_);
+    const double work = gallery_.bases_cost(count, real(stack_.rows.rows()) / count);
+    job.for_each(length(bases.chunks()), work / real(bases.chunks().size()),
                  [&](Index chunk, int worker, const Job&) {
                    bases.compare(stack_.rows, stack_.starts.data(), bases.rows().right(),
                                  bases.chunks()[chunk], gallery_.measure_, out, workers_[worker]);
@@ -112,7 +106,7 @@ Matrix Gallery::similarities(const Bases& queries, const Job& job) const {
   Matrix part;
   Search search(*this);
   for (Index first = 0; first < all.rows(); first += batch) {
-    search.plan(std::min(batch, all.rows() - first), static_cast<double>(queries[first].rows()), 0);
+    search.plan(std::min(batch, all.rows() - first), real(queries[first].rows()), 0);
     search.run(&queries[first], part, job);
     all.middleRows(first, part.rows()) = part;
   }

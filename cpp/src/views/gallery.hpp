@@ -2,26 +2,41 @@
 #pragma once
 
 #include "support/routes.hpp"
-#include "views/operators.hpp"
+
 #include "views/screen.hpp"
 
 namespace softspan {
+
+/// A gallery's operators: stored, or else made a few at a time.
+class Operators {
+ public:
+  void store(const PackedBases& bases, const Job& job);
+  double bytes() const { return 4 * real(stored_.rows() * stored_.cols()); }
+  /// Fills `out`, (queries, sets). `own` receives the queries' operators.
+  void score(const PackedBases& bases, const Padded<float>* queries, Matrix& out,
+             Padded<float>& own, std::vector<CompareScratch>& workers, const Job& job) const;
+
+ private:
+  Padded<float> stored_;
+};
 
 class Gallery {
  public:
   Gallery(PackedBases bases, Measure measure, const Job& job);
 
-  [[nodiscard]] const PackedBases& bases() const { return bases_; }
-  [[nodiscard]] Measure measure() const { return measure_; }
+  const PackedBases& bases() const { return bases_; }
+  Measure measure() const { return measure_; }
   /// The scale of a query's scores, from its similarity to itself.
-  [[nodiscard]] double scale(double self_similarity) const;
+  double scale(double self) const {
+    return measure_ == Measure::energy ? std::sqrt(self) : real(self > 0);
+  }
   /// The cost of one query of that rank, and the memory of all the matching structures.
-  [[nodiscard]] double work(double rank) const;
-  [[nodiscard]] double bytes() const;
+  double work(double rank) const;
+  double bytes() const;
 
   /// Every similarity of every query, (queries, sets); or of the sets with each other.
-  [[nodiscard]] Matrix similarities(const Bases& queries, const Job& job) const;
-  [[nodiscard]] Matrix similarities(const Job& job) const;
+  Matrix similarities(const Bases& queries, const Job& job) const;
+  Matrix similarities(const Job& job) const;
 
   /// Working memory for one caller.
   class Search {
@@ -43,9 +58,9 @@ class Gallery {
   };
 
  private:
-  [[nodiscard]] double bases_cost(double queries, double rank) const;
-  [[nodiscard]] double operators_cost(double queries, double rank) const;
-  [[nodiscard]] double screen_cost(double queries, double rank, Index nearest) const;
+  double bases_cost(double queries, double rank) const;
+  double operators_cost(double queries, double rank) const;
+  double screen_cost(double queries, double rank, Index nearest) const;
 
   PackedBases bases_;
   Measure measure_;

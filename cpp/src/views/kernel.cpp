@@ -3,8 +3,6 @@
 #include <random>
 #include <set>
 
-#include "support/check.hpp"
-
 namespace softspan {
 
 void UnitKernel::require_in_range(bool holds) {

@@ -17,7 +17,7 @@ struct UnitKernel {
   /// Turns the lower triangle of a Gram matrix into that of the kernel matrix.
   void apply(Eigen::Ref<Matrix> lower) const;
   /// The whole kernel matrix of some points.
-  [[nodiscard]] Matrix matrix(const Matrix& points, const Job& job) const;
+  Matrix matrix(const Matrix& points, const Job& job) const;
   static void require_in_range(bool holds);
 };
 

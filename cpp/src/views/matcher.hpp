@@ -30,22 +30,22 @@ class WindowScorer {
 class Matcher {
  public:
   virtual ~Matcher() = default;
-  [[nodiscard]] virtual Scorer scorer() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<WindowScorer> window(Index frames) const = 0;
+  virtual Scorer scorer() const = 0;
+  virtual std::unique_ptr<WindowScorer> window(Index frames) const = 0;
   /// The cost of one query of that many frames, and the memory that it may read.
-  [[nodiscard]] virtual double work(double frames) const = 0;
-  [[nodiscard]] virtual double bytes() const = 0;
+  virtual double work(double frames) const = 0;
+  virtual double bytes() const = 0;
   virtual void describe(Summary& summary) const = 0;
   virtual void write(ArchiveWriter& archive) const = 0;
 
   /// Whether a score is a mean over the frames, which does not rise with their number.
-  [[nodiscard]] virtual bool averages_frames() const { return false; }
+  virtual bool averages_frames() const { return false; }
   // The calls of Model that only some methods have.
-  [[nodiscard]] virtual Table<float> projection() const { return {}; }
-  [[nodiscard]] virtual Table<double> transform(const Frames&) const {
+  virtual Table<float> projection() const { return {}; }
+  virtual Table<double> transform(const Frames&) const {
     throw InputError("this method has no projection to transform by");
   }
-  [[nodiscard]] virtual std::vector<double> score_pairs(const Frames&, const Frames&) const {
+  virtual std::vector<double> score_pairs(const Frames&, const Frames&) const {
     throw InputError("this method scores sets, not pairs of frames");
   }
 };

@@ -34,7 +34,7 @@ PackedBases::PackedBases(const Bases& bases, Index dimensions, const Job& job)
   for (const Padded<float>& basis : bases) starts_.push_back(starts_.back() + basis.rows());
   rows_ = Packed(starts_.back(), dimensions);
   find_chunks();
-  job.for_each(length(chunks_), cost::copying * chunk_rows * static_cast<double>(dimensions),
+  job.for_each(length(chunks_), cost::copying * chunk_rows * real(dimensions),
                [&](Index chunk, int, const Job&) {
                  Padded<double> scratch;
                  for (Index set = chunks_[chunk].first; set < chunks_[chunk].end; ++set) {
@@ -81,9 +81,10 @@ void PackedBases::reserve(Index query_rank, Measure measure, CompareScratch& scr
     scratch.products.resize(query_rank, panels(chunk) * Packed::lanes);
     scratch.energy.resize(1, panels(chunk) * Packed::lanes);
   }
-  for (Index set = 0; measure == Measure::cosines && set < size(); ++set) {
-    scratch.svds.reset(std::max(query_rank, rank(set)), false);
-  }
+  Index order = query_rank;
+  for (Index set = 0; set < size(); ++set) order = std::max(order, rank(set));
+  if (measure == Measure::cosines)
+    scratch.svds.solve(order, false, 0, [](Index) { return Matrix(); });
 }
 
 void PackedBases::add_by_set(const float* values, SetRange sets, double* out) const {
@@ -105,16 +106,14 @@ void PackedBases::mean_cosines(Index first_row, Index rows, SetRange sets, doubl
     const Index count = std::min(SmallSvds::batch, sets.end - first);
     Index order = rows;
     for (Index k = 0; k < count; ++k) order = std::max(order, rank(first + k));
-    scratch.svds.reset(order, false);
+    scratch.svds.solve(order, false, count, [&](Index k) {
+      return scratch.products.view().block(first_row, start(first + k) - origin, rows,
+                                           rank(first + k));
+    });
+    SmallSvds::Lanes sums = SmallSvds::Lanes::Zero();
+    for (const auto& values : scratch.svds.singular_values) sums += values;
     for (Index k = 0; k < count; ++k) {
-      scratch.svds.set(k, scratch.products.view().block(first_row, start(first + k) - origin, rows,
-                                                        rank(first + k)));
-    }
-    scratch.svds.solve();
-    const SmallSvds::Lanes sums = scratch.svds.singular_value_sums();
-    for (Index k = 0; k < count; ++k) {
-      out[first + k] =
-          sums[k] / static_cast<double>(std::max<Index>(1, std::min(rows, rank(first + k))));
+      out[first + k] = sums[k] / real(std::max<Index>(1, std::min(rows, rank(first + k))));
     }
   }
 }
@@ -130,9 +129,7 @@ void PackedBases::compare(const Padded<float>& queries, const Index* starts,
     do {
       ++end;
     } while (end < count && starts[end + 1] - starts[first] <= query_rows);
-    scratch.products.resize(starts[end] - starts[first], width * Packed::lanes);
-    products<float>().multiply(queries.left(starts[first]), right, scratch.products.out(),
-                               scratch.products.rows(), queries.cols(), width, false);
+    multiply(queries, starts[first], starts[end] - starts[first], right, width, scratch.products);
     for (Index q = first; q < end; ++q) {
       const Index row = starts[q] - starts[first];
       const Index rows = starts[q + 1] - starts[q];

@@ -44,17 +44,15 @@ class PackedBases {
   PackedBases(const ArchiveReader& archive, Index sets, Index dimensions);
   void write(ArchiveWriter& archive) const;
 
-  [[nodiscard]] Index size() const { return length(starts_) - 1; }
-  [[nodiscard]] const Packed& rows() const { return rows_; }
-  [[nodiscard]] Index start(Index set) const { return starts_[set]; }
-  [[nodiscard]] Index rank(Index set) const { return starts_[set + 1] - starts_[set]; }
-  [[nodiscard]] const Vector& self_similarities() const { return self_similarities_; }
+  Index size() const { return length(starts_) - 1; }
+  const Packed& rows() const { return rows_; }
+  Index start(Index set) const { return starts_[set]; }
+  Index rank(Index set) const { return starts_[set + 1] - starts_[set]; }
+  const Vector& self_similarities() const { return self_similarities_; }
   /// All the sets, in ranges whose rows suit the cache.
-  [[nodiscard]] const std::vector<SetRange>& chunks() const { return chunks_; }
-  [[nodiscard]] Index first_panel(SetRange sets) const {
-    return starts_[sets.first] / Packed::lanes;
-  }
-  [[nodiscard]] Index panels(SetRange sets) const {
+  const std::vector<SetRange>& chunks() const { return chunks_; }
+  Index first_panel(SetRange sets) const { return starts_[sets.first] / Packed::lanes; }
+  Index panels(SetRange sets) const {
     return panels_for<float>(starts_[sets.end]) - first_panel(sets);
   }
   void unpack(Index set, Padded<float>& basis) const;

@@ -1,7 +1,5 @@
 #include "views/screen.hpp"
 
-#include <cmath>
-
 #include <queue>
 
 #include "heads/head.hpp"
@@ -49,9 +47,7 @@ struct Query {
   ScreenRows rows;
   std::vector<double> tail_trace;  // tr T and |T|_F for the operator T of the rows from each on
   std::vector<double> tail_norm;
-  std::vector<Index> seeds;
-  std::vector<double> seed_scores;
-  double threshold = 0;  // `keep` sets are known to score at least this
+  std::vector<std::pair<double, Index>> seeds;  // scored exactly, best first
 };
 
 struct ScreenScratch {
@@ -70,12 +66,11 @@ class Screening {
     const Index count = out_.rows();
     out_.setZero();
     const std::vector<SetRange>& chunks = bases_.chunks();
-    const auto depth = static_cast<double>(bases_.rows().depth());
-    const double rank =
-        static_cast<double>(bases_.rows().count()) / static_cast<double>(bases_.size());
-    const double exact_work = static_cast<double>(bases[0].rows() * (keep_ + 8)) * rank * depth;
-    const double chunk_work = static_cast<double>(count * step * bases_.rows().count()) * depth /
-                              static_cast<double>(chunks.size());
+    const auto depth = real(bases_.rows().depth());
+    const double rank = real(bases_.rows().count()) / real(bases_.size());
+    const double exact_work = real(bases[0].rows() * (keep_ + 8)) * rank * depth;
+    const double chunk_work =
+        real(count * step * bases_.rows().count()) * depth / real(chunks.size());
     Stack heads;
     heads.assign(bases, count, step);
     ScreenRows head_rows;
@@ -96,7 +91,7 @@ class Screening {
   }
 
  private:
-  [[nodiscard]] double* scores(Index q) const { return out_.row(q).data(); }
+  double* scores(Index q) const { return out_.row(q).data(); }
 
   // Adds the energy of each run of rows to the scores of consecutive queries from `first_query` on.
   void add_energy(const ScreenRows& rows, const Index* starts, Index runs, SetRange sets,
@@ -107,15 +102,12 @@ class Screening {
     const Index panels = bases_.panels(sets);
     const Index height = starts[runs] - starts[0];
     if (screen_.in_bytes()) {
-      scratch.products.resize(height, panels * Packed::lanes);
-      kernels.multiply_bytes(rows.bytes.left(starts[0]),
-                             {screen_.bytes.row(panel), screen_.bytes.stride(), Packed::lanes},
-                             scratch.products.out(), height, rows.bytes.cols(), panels, false);
+      multiply(rows.bytes, starts[0], height,
+               {screen_.bytes.row(panel), screen_.bytes.stride(), Packed::lanes}, panels,
+               scratch.products);
     } else {
-      scratch.compare.products.resize(height, panels * Packed::lanes);
-      kernels.single.multiply(rows.floats->left(starts[0]), bases_.rows().right(panel),
-                              scratch.compare.products.out(), height, rows.floats->cols(), panels,
-                              false);
+      multiply(*rows.floats, starts[0], height, bases_.rows().right(panel), panels,
+               scratch.compare.products);
     }
     scratch.compare.energy.resize(1, panels * Packed::lanes);
     float* energy = scratch.compare.energy.row(0);
@@ -145,7 +137,7 @@ class Screening {
 
   // No basis has a singular value above 1, so with rounding errors E and F the taken rows give
   // |B G^T| <= |B' G'^T| + |E| + (1 + |E|) |F|. The rest give <T, M> <= min(tr T, |T| |M|).
-  [[nodiscard]] double bound(const Query& query, Index taken, Index set, double energy) const {
+  double bound(const Query& query, Index taken, Index set, double energy) const {
     const double rounding = std::sqrt(query.rows.rounding[taken]);
     const double root =
         std::sqrt(energy) + rounding + (1 + rounding) * screen_.rounding[set] + float_slack;
@@ -168,32 +160,30 @@ class Screening {
     const Index seeds = std::min(keep_ + 1, bases_.size());
     std::vector<Index> order;
     rank_best(out_.row(q), seeds, order);
-    query.seeds.assign(order.begin(), order.begin() + seeds);
-    for (const Index set : query.seeds) {
-      query.seed_scores.push_back(exact(query, set, worker));
-      out_(q, set) = dropped;
+    for (Index i = 0; i < seeds; ++i) {
+      query.seeds.emplace_back(exact(query, order[i], worker), order[i]);
+      out_(q, order[i]) = dropped;
     }
-    std::vector<double> best = query.seed_scores;
-    std::sort(best.begin(), best.end(), std::greater<>());
-    query.threshold = best[keep_ - 1];
+    std::sort(query.seeds.begin(), query.seeds.end(), std::greater<>());
   }
 
   void narrow(Index q, SetRange chunk, int worker) {
     const Query& query = queries_[q];
     double* energy = scores(q);
     const Index rows = query.rows.floats->rows();
+    const double threshold = query.seeds[keep_ - 1].first;
     for (Index taken = std::min(step, rows), upto = taken;; taken = upto) {
       bool any = false;
       for (Index set = chunk.first; set < chunk.end; ++set) {
         if (energy[set] == dropped) continue;
-        if (bound(query, taken, set, energy[set]) < query.threshold) energy[set] = dropped;
+        if (bound(query, taken, set, energy[set]) < threshold) energy[set] = dropped;
         any = any || energy[set] != dropped;
       }
       if (!any || taken == rows) return;
       // Stopping to look is no use while the remaining rows alone could reach the threshold.
       do {
         upto = std::min(upto + step, rows);
-      } while (upto < rows && bound(query, upto, chunk.first, 0) >= query.threshold);
+      } while (upto < rows && bound(query, upto, chunk.first, 0) >= threshold);
       const std::array<Index, 2> next = {taken, upto};
       for (Index first = chunk.first; first < chunk.end; ++first) {
         if (energy[first] == dropped) continue;
@@ -226,7 +216,7 @@ class Screening {
       best.push(value);
       if (length(best) > keep_) best.pop();
     };
-    for (Index i = 0; i < length(query.seeds); ++i) enter(query.seeds[i], query.seed_scores[i]);
+    for (const auto& [value, set] : query.seeds) enter(set, value);
     for (const auto& [most, set] : survivors) {
       if (most < best.top()) break;
       enter(set, exact(query, set, worker));
@@ -253,7 +243,7 @@ Screen::Screen(const PackedBases& bases, const Job& job) : rounding(Vector::Zero
   bytes.resize(rows.panels(), words * Packed::lanes);
   scales.resize(1, rows.count());
   std::vector<float> errors(rows.count());
-  job.for_ranges(rows.panels(), 16, 2000.0 * static_cast<double>(rows.depth()),
+  job.for_ranges(rows.panels(), 16, 2000.0 * real(rows.depth()),
                  [&](Index first, Index count, int) {
                    Padded<float> vectors(Packed::lanes, rows.depth());
                    std::vector<std::int32_t> rounded(vectors.padded_cols());

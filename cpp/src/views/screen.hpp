@@ -18,7 +18,7 @@ struct Screen {
   Vector rounding;       ///< Frobenius norm of each set's rounding error
 
   Screen(const PackedBases& bases, const Job& job);
-  [[nodiscard]] bool in_bytes() const { return bytes.rows() > 0; }
+  bool in_bytes() const { return bytes.rows() > 0; }
   /// Fills `out` (count, sets) with the exact similarity of at least each query's `keep` best sets,
   /// and with -infinity elsewhere. Query rows must be orthogonal, heaviest first.
   void score(const PackedBases& bases, const Padded<float>* queries, Index keep, Matrix& out,

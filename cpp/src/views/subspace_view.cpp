@@ -6,7 +6,7 @@ SubspaceView SubspaceView::of(KeptSets factors, Embedding space, const Matrix& p
                               Weights weights, Measure measure, const Job& job) {
   Bases bases(factors.size());
   if (projection.size() == 0) {
-    job.for_each(length(bases), cost::copying * static_cast<double>(factors[0]->rows.size()),
+    job.for_each(length(bases), cost::copying * real(factors[0]->rows.size()),
                  [&](Index i, int, const Job&) {
                    bases[i].assign(basis_of_factor(factors[i]->rows, weights));
                  });
@@ -21,22 +21,6 @@ SubspaceView SubspaceView::of(KeptSets factors, Embedding space, const Matrix& p
   require(packed.rows().count() > 0, "the projection leaves nothing of any training set");
   bases.clear();
   return {std::move(space), weights, Gallery(std::move(packed), measure, job)};
-}
-
-SubspaceView SubspaceView::read(const ArchiveReader& archive, Index features, Index sets,
-                                const Options& options, bool projected, Measure measure) {
-  const Weights weights{options.weighting.value_or(Weighting::binary),
-                        archive.indices("m", 1, std::numeric_limits<int>::max())[0]};
-  require_intact(weights.m > 0, "m is 0");
-  Embedding embedding = Embedding::read(archive, features, options, projected);
-  PackedBases bases(archive, sets, embedding.outputs());
-  return {std::move(embedding), weights, Gallery(std::move(bases), measure, {})};
-}
-
-void SubspaceView::write(ArchiveWriter& archive) const {
-  archive.add_indices("m", {weights.m});
-  embedding.write(archive);
-  gallery.bases().write(archive);
 }
 
 Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets& second,

@@ -15,17 +15,14 @@ struct SubspaceView {
   /// From factors in the outputs of `space`, which `projection` follows unless it is empty.
   static SubspaceView of(KeptSets factors, Embedding space, const Matrix& projection,
                          Weights weights, Measure measure, const Job& job);
-  static SubspaceView read(const ArchiveReader& archive, Index features, Index sets,
-                           const Options& options, bool projected, Measure measure);
-  void write(ArchiveWriter& archive) const;
 
   /// The rows of a basis of that many frames, at most.
-  [[nodiscard]] double rank(double frames) const {
+  double rank(double frames) const {
     const Index most = weights.weighting == Weighting::binary ? weights.m : embedding.outputs();
-    return std::min(frames, static_cast<double>(most));
+    return std::min(frames, real(most));
   }
   /// Scores a sliding window through `head`. Both must outlive the result.
-  [[nodiscard]] std::unique_ptr<WindowScorer> window(Index frames, const Head& head) const;
+  std::unique_ptr<WindowScorer> window(Index frames, const Head& head) const;
 };
 
 /// Eq. 14 between sets as they are, (first, second).
@@ -49,8 +46,8 @@ class Queries {
     search_.run(bases_.data(), out.sets, job);
     out.scales.resize(out.sets.rows());
     for (Index q = 0; q < out.scales.size(); ++q) {
-      out.scales[q] = scales ? view_.gallery.scale(self_similarity(bases_[q], small_))
-                             : static_cast<double>(bases_[q].rows());
+      out.scales[q] =
+          scales ? view_.gallery.scale(self_similarity(bases_[q], small_)) : real(bases_[q].rows());
     }
   }
 

@@ -1,7 +1,6 @@
 // A window's basis is C Y for its embedded frames Y, so its products with the gallery are C (Y
 // G^T). Each frame's row of Y G^T and of the Gram matrix is computed once, when it enters, and
 // nothing is ever subtracted, so nothing drifts.
-#include <cmath>
 
 #include "linalg/products.hpp"
 #include "views/subspace_view.hpp"
@@ -24,19 +23,18 @@ class SubspaceWindow final : public WindowScorer {
         embedder_(view.embedding),
         encoder_(reader_.spec(), view.embedding) {
     const Index dimensions = view.embedding.outputs();
-    const auto rank = static_cast<Index>(view.rank(static_cast<double>(frames)));
+    const auto rank = static_cast<Index>(view.rank(real(frames)));
     encoder_.reserve(frames);
     left_.resize(rank, dimensions);
     small_.resize(rank, rank);
     bases_.reserve(rank, view.gallery.measure(), scratch_);
     if (!incremental_) return;
-    embedder_.reserve(1);
-    frame_.resize(1, dimensions);
+
     embedded_.reset(frames, dimensions);
     gram_.reset(frames, frames);
     products_.reset(frames, bases_.rows().count());
     energies_.resize(frames);
-    scales_.resize(frames);
+    unscales_.resize(frames);
     solver_.reserve(frames);
     weighted_gram_.resize(frames, frames);
   }
@@ -53,8 +51,9 @@ class SubspaceWindow final : public WindowScorer {
                                 frame_.padded_cols());
     gram_.view().col(slot) = gram_.view().row(slot).transpose();
 
-    scales_[slot] = unit_scale(frame_.view().cwiseAbs().maxCoeff());
-    left_.assign(frame_.view() * scales_[slot]);
+    const double scale = unit_scale(frame_.view().cwiseAbs().maxCoeff());
+    unscales_[slot] = gram_.row(slot)[slot] > 0 ? 1 / scale : 0;
+    left_.assign(frame_.view() * scale);
     products<float>().multiply(left_.left(), bases_.rows().right(), products_.out(slot), 1,
                                left_.cols(), products_.panels(), false);
   }
@@ -95,20 +94,13 @@ class SubspaceWindow final : public WindowScorer {
   }
 
   void score_from_products(const Padded<double>& coefficients, Scores& out) {
-    const Index count = coefficients.cols();
-
-    left_.resize(coefficients.rows(), count);
-    for (Index j = 0; j < count; ++j) {
-      const double unscale = gram_.row(j)[j] > 0 ? 1 / scales_[j] : 0;
-      left_.view().col(j) = (coefficients.view().col(j) * unscale).cast<float>();
-    }
+    left_.assign(coefficients.view() * unscales_.head(coefficients.cols()).asDiagonal());
     compare(products_.right(), out);
 
     // B B^T = C (Y Y^T) C^T.
-    weighted_gram_.resize(coefficients.rows(), count);
-    products<double>().multiply(coefficients.left(), gram_.right(), weighted_gram_.out(),
-                                coefficients.rows(), count, weighted_gram_.panels(), false);
-    weighted_gram_.clear_padding();
+    multiply(coefficients, 0, coefficients.rows(), gram_.right(), coefficients.panels(),
+             weighted_gram_);
+    weighted_gram_.resize(coefficients.rows(), coefficients.cols());  // clears what is stale
     small_.reset(coefficients.rows(), coefficients.rows());
     products<double>().add_dots(weighted_gram_.in(), coefficients.in(), small_.out(), small_.rows(),
                                 small_.rows(), coefficients.padded_cols());
@@ -140,14 +132,14 @@ class SubspaceWindow final : public WindowScorer {
   Bases lefts_ = Bases(1);
   Padded<float>& left_ = lefts_[0];
   Vector energies_;
-  Vector scales_;
+  Vector unscales_;
 };
 
 }  // namespace
 
 std::unique_ptr<WindowScorer> SubspaceView::window(Index frames, const Head& head) const {
   const Index kept = frames <= embedding.outputs() ? gallery.bases().rows().count() : 0;
-  require_memory(4.0 * static_cast<double>(frames * kept), "the window", "make it shorter");
+  require_memory(4.0 * real(frames * kept), "the window", "make it shorter");
   return std::make_unique<SubspaceWindow>(*this, head, frames);
 }
 

@@ -5,41 +5,27 @@
 
 namespace softspan::simd {
 
-extern const Kernels portable;
-extern const Kernels avx2;
-extern const Kernels avx512;
+extern const Kernels portable, avx2, avx512;
 
 namespace {
-
-struct Choice {
-  const char* name;
-  const Kernels* kernels;
-};
-
-Choice choose() {
+const Kernels& fastest() {
 #ifdef SOFTSPAN_X86_KERNELS
   const char* variable = std::getenv("SOFTSPAN_SIMD");
   const std::string_view ceiling = variable != nullptr ? variable : "";
   if (ceiling != "portable" && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (ceiling != "avx2" && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
-      return {"avx512", &avx512};
-    }
-    return {"avx2", &avx2};
+    const bool wide = __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512vl");
+    return wide && ceiling != "avx2" ? avx512 : avx2;
   }
 #endif
-  return {"portable", &portable};
+  return portable;
 }
-
-const Choice& choice() {
-  static const Choice chosen = choose();
-  return chosen;
-}
-
 }  // namespace
 
-const Kernels& kernels() { return *choice().kernels; }
-const char* instruction_set() { return choice().name; }
+const Kernels& kernels() {
+  static const Kernels& chosen = fastest();
+  return chosen;
+}
 
 bool has_byte_products() {
 #ifdef SOFTSPAN_X86_KERNELS

@@ -58,11 +58,9 @@ void segment_max(const float* x, const float* shift, const Index* starts, Index 
       for (Index i = first; i < last; i += lanes<float>) {
         best = greatest(best, load(x + i) + load(shift + i));
       }
-      out[j] = reduce<float>(best, [](auto a, auto b) { return greatest(a, b); });
+      out[j] = greatest(out[j], reduce<float>(best, [](auto a, auto b) { return greatest(a, b); }));
     } else {
-      float best = x[first] + shift[first];
-      for (Index i = first + 1; i < starts[j + 1]; ++i) best = greatest(best, x[i] + shift[i]);
-      out[j] = best;
+      for (Index i = first; i < starts[j + 1]; ++i) out[j] = greatest(out[j], x[i] + shift[i]);
     }
   }
 }
@@ -155,17 +153,6 @@ double narrow(const double* x, const double* origin, double scale, Index count, 
     total += value * value;
   }
   return total;
-}
-
-double energy(const float* x, Index count) {
-  double totals[32] = {};
-  Index i = 0;
-  for (; i + 32 <= count; i += 32) {
-    for (Index j = 0; j < 32; ++j) totals[j] += double{x[i + j]} * x[i + j];
-  }
-  for (; i < count; ++i) totals[0] += double{x[i]} * x[i];
-  for (Index j = 1; j < 32; ++j) totals[0] += totals[j];
-  return totals[0];
 }
 
 void restore(const float* x, double scale, const double* origin, Index count,

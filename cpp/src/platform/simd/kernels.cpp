@@ -20,10 +20,11 @@ namespace {
 
 extern const Kernels SOFTSPAN_ISA;
 const Kernels SOFTSPAN_ISA = {
+    SOFTSPAN_ISA_NAME,
     {multiply<float>, add_dots<float>},
     {multiply<double>, add_dots<double>},
+    {multiply<std::int32_t>, nullptr},
     to_bytes,
-    multiply<std::int32_t>,
     scaled_column_energy,
     column_energy,
     segment_max,
@@ -32,7 +33,6 @@ const Kernels SOFTSPAN_ISA = {
     {widen<std::uint8_t, std::uint8_t>, widen<std::uint16_t, std::uint16_t>,
      widen<float, std::uint32_t>, widen<double, std::uint64_t>},
     narrow,
-    energy,
     restore,
     tridiagonalize,
     group,

@@ -72,14 +72,14 @@ struct KernelFunction {
 };
 
 struct Kernels {
+  const char* instruction_set;
   Products<float> single;
   Products<double> twice;
+  /// `multiply` alone, on groups of four bytes, signed in a and unsigned in b.
+  Products<std::int32_t> bytes;
 
   /// Rounds a vector, a whole number of panels, to signed bytes.
   Rounded (*to_bytes)(const float* vector, Index depth, std::int8_t* bytes);
-  /// `multiply` on groups of four bytes, signed in a and unsigned in b. See has_byte_products().
-  void (*multiply_bytes)(Left<std::int32_t> a, Right<std::int32_t> b, Rows<std::int32_t> c,
-                         Index rows, Index depth, Index panels, bool add);
   /// energy[j] = sum over i of ((a(i, j) - offsets[i]) * row_scales[i] * col_scales[j])^2.
   void (*scaled_column_energy)(Rows<const std::int32_t> a, const std::int32_t* offsets,
                                const float* row_scales, const float* col_scales, Index rows,
@@ -87,7 +87,7 @@ struct Kernels {
 
   /// energy[j] = sum of squares of column j.
   void (*column_energy)(Rows<const float> a, Index rows, Index panels, float* energy);
-  /// out[j] = max of x[i] + shift[i] over starts[j] <= i < starts[j + 1].
+  /// out[j] = max of itself and x[i] + shift[i] over starts[j] <= i < starts[j + 1].
   void (*segment_max)(const float* x, const float* shift, const Index* starts, Index segments,
                       float* out);
   /// Turns the products of x with `count` vectors, a whole number of panels, into kernel values.
@@ -106,8 +106,6 @@ struct Kernels {
   double (*widen[4])(const void* in, Index count, double* out);
   /// out = (x - origin) * scale. Returns the squared norm of out.
   double (*narrow)(const double* x, const double* origin, double scale, Index count, float* out);
-  /// |x|^2, summed in float64.
-  double (*energy)(const float* x, Index count);
   /// out = x * scale + origin.
   void (*restore)(const float* x, double scale, const double* origin, Index count, double* out);
 
@@ -137,8 +135,8 @@ struct Kernels {
 
 /// The fastest that this processor runs, or the set named by the variable SOFTSPAN_SIMD.
 const Kernels& kernels();
-const char* instruction_set();
-/// Whether the processor has the instruction behind multiply_bytes (AVX-512 VNNI).
+
+/// Whether the processor has an instruction for the products of bytes (AVX-512 VNNI).
 bool has_byte_products();
 
 }  // namespace softspan::simd
