@@ -1,6 +1,7 @@
 """The same values give the same result, however they are held."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -155,3 +156,35 @@ def test_pillow_images_are_read_by_their_colours(mode, features):
     model = softspan.GMSM(features=features).fit(sets, [0, 1])
     images = [Image.fromarray(frame).convert(mode) for frame in sets[0]]
     assert model.classify(images) == model.classify(np.array([i.convert("RGB") for i in images]))
+
+
+@pytest.mark.parametrize("shape", [(20, 30), (20, 30, 1), (20, 30, 3), (20, 30, 4)])
+def test_one_image_gives_one_vector(shape):
+    image = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
+    features = softspan.ImageFeatures("gradients")
+    for given in (image, Image.fromarray(image.squeeze())):
+        np.testing.assert_allclose(features.extract(given), features.extract([image]), atol=0.02)
+        assert features.extract(given).shape == (1, features.length)
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (None, "is None, which cv2.imread"),
+        ([np.ones((8, 8)), None], "1 is None, which cv2.imread"),
+        ([None, np.ones((8, 8))], "0 is None, which cv2.imread"),
+        ("photos/cup", "is a path.*load_set"),
+        (Path("cup.mp4"), "is a path.*load_set"),
+        (["1.jpg", "2.jpg"], "path.*load_set"),
+        ([Path("1.jpg")], "is a path.*load_set"),
+        (np.array([Path("1.jpg")]), "path.*load_set"),
+        (np.ones((2, 3, 8, 8)), "channels come first"),
+        ([np.ones((3, 8, 8))], "channels come first"),
+    ],
+)
+def test_a_common_slip_is_named(frames, cause):
+    features = softspan.ImageFeatures(size=4)
+    model = softspan.GMSM(features=features).fit(np.eye(8)[None, None], [0])
+    for call in (model.classify, features.extract, lambda one: model.fit([one], [0])):
+        with pytest.raises(ValueError, match=cause):
+            call(frames)

@@ -40,7 +40,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
         return _core.feature_sizes(self._options())[1]
 
     def extract(self, images: Any, n_jobs: int | None = 1) -> NDArray[np.float32]:
-        """(frames, length), from an array (frames, height, width[, channels]) or a list."""
+        """(frames, length), from (frames, height, width[, channels]), a list or one image."""
         return image_features(images, self._options(), thread_count(n_jobs), "the set")
 
     def fit(self, X: SetsLike | None = None, y: Any = None) -> "ImageFeatures":

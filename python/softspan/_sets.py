@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,13 +15,44 @@ Array: TypeAlias = NDArray[Any]
 Sets: TypeAlias = Array | list[Array]
 SetsLike: TypeAlias = ArrayLike | list[Any] | tuple[Any, ...]
 
-_VIEWABLE = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
-_CHANNELS = (1, 2, 3, 4)
+_VIEWABLE: frozenset[Any] = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+MOST_CHANNELS = 4
 
 
 def refuse_masked(values: Any, name: str) -> None:
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values: fill them, or drop them")
+
+
+def _refuse_stand_in(values: Any, name: str) -> None:
+    """What is passed where the pixels were never read."""
+    if values is None:
+        raise ValueError(f"{name} is None, which cv2.imread returns for a file that it cannot read")
+    if isinstance(values, str | PathLike):
+        raise ValueError(
+            f"{name} is a path ({str(values)!r}), not frames: read it with softspan.load_set, or "
+            "a folder of classes with softspan.load_folder"
+        )
+
+
+def channels_first_advice(frame_shape: tuple[int, ...]) -> str:
+    """The end of a message about a frame's shape, if it looks like (channels, height, width)."""
+    if len(frame_shape) == 3 and frame_shape[0] <= MOST_CHANNELS < frame_shape[2]:
+        return "; if the channels come first, as in PyTorch, use numpy.moveaxis(frames, -3, -1)"
+    return ""
+
+
+def _refuse_channels_first(frame_shape: tuple[int, ...], name: str) -> None:
+    if advice := channels_first_advice(frame_shape):
+        raise ValueError(
+            f"{name}: an image has the shape (height, width) or (height, width, 1 to "
+            f"{MOST_CHANNELS} channels), not {'x'.join(map(str, frame_shape))}{advice}"
+        )
+
+
+def _is_image(array: Array) -> bool:
+    """As opposed to a set of grey images, which would be only a few pixels wide."""
+    return array.ndim == 2 or (array.ndim == 3 and 1 <= array.shape[2] <= MOST_CHANNELS)
 
 
 def as_array(values: Any, name: str) -> Array:
@@ -30,7 +62,10 @@ def as_array(values: Any, name: str) -> Array:
     if issparse(values):
         raise TypeError(f"{name} is sparse, but softspan needs dense data: call .toarray()")
     refuse_masked(values, name)
+    _refuse_stand_in(values, name)
     if isinstance(values, list | tuple) and values and not np.isscalar(values[0]):
+        for index, part in enumerate(values):
+            _refuse_stand_in(part, f"{name}, item {index}")
         values = [as_array(part, name) for part in values]
     if hasattr(values, "getbands"):  # a Pillow image, whose values may be palette indices or inks
         from softspan.loading.images import image_values
@@ -40,28 +75,36 @@ def as_array(values: Any, name: str) -> Array:
         values = values.detach()
     try:
         array = np.asarray(values)
-        if array.dtype == object:
+        if array.dtype == object and not any(isinstance(v, PathLike) for v in array.flat[:1]):
             array = np.array(array.tolist(), dtype=np.float64)
     except ValueError as error:
         raise ValueError(f"{name} is not frames of numbers, all of one shape: {error}") from None
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} is complex")
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} holds {array.dtype} values, not numbers")
+        advice = "; if they are paths, read them with softspan.load_set"
+        raise ValueError(
+            f"{name} holds {array.dtype} values, not numbers{advice * (array.dtype.kind in 'OSU')}"
+        )
     native = array.dtype.newbyteorder("=")
     return array.astype(native if native in _VIEWABLE else np.float64, copy=False)
 
 
 def image_features(images: Any, options: str, threads: int, name: str) -> NDArray[np.float32]:
-    """The vectors of an array of images, or of a list of images of any sizes."""
+    """The vectors of one image, an array of images, or a list of images of any sizes."""
     if not isinstance(images, list | tuple):
-        return _core.extract_features(as_array(images, name), options, threads)
+        array = as_array(images, name)
+        _refuse_channels_first(array.shape[1:], name)
+        # (1, height, 3) is one frame either way, and callers that add the axis mean a grey one.
+        is_lone = _is_image(array) and (array.ndim == 2 or len(array) > 1)
+        return _core.extract_features(array[None] if is_lone else array, options, threads)
     if not images:
         raise ValueError(f"{name} is empty: it has no frames")
     rows = []
     for index, image in enumerate(images):
         place = f"{name}, frame {index}"
         frame = as_array(image, place)[None]
+        _refuse_channels_first(frame.shape[1:], place)
         try:
             rows.append(_core.extract_features(frame, options, 1))
         except ValueError as error:
@@ -85,7 +128,7 @@ class Layout:
             return (
                 array.dtype != np.float32 or array.shape[1] != _core.feature_sizes(self.features)[1]
             )
-        return array.ndim == 3 and array.shape[2] in _CHANNELS
+        return _is_image(array)
 
     def one(self, frames: Any, name: str = "the set") -> Array:
         """A set, (frames, ...). A lone frame is a set of one."""
@@ -98,6 +141,8 @@ class Layout:
             raise ValueError(f"{name} is a single number, not frames")
         if array.ndim == 1:
             raise ValueError(f"{name} is empty: it has no frames")
+        if self.features:
+            _refuse_channels_first(array.shape[1:], name)
         return array
 
     def many(self, sets: Any) -> Sets:
@@ -117,6 +162,8 @@ class Layout:
                 raise ValueError(
                     f"X has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
                 )
+            if self.features:
+                _refuse_channels_first(array.shape[2:], "X")
             lone_frames = array.ndim == 2 or (len(array) > 0 and self._is_frame(array[0]))
             return array[:, None] if lone_frames else array
         if self.features is None and len(self.frame_shape) < 2 and all(map(_is_plain_set, sets)):
