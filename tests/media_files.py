@@ -38,20 +38,59 @@ def save_pages(path, frames, **options):
     return save_image(path, first, save_all=True, append_images=others, **options)
 
 
-def save_video(path, frames, codec="ffv1", pixel_format="bgr0", rate=10, turn=None):
-    """Lossless by default. `turn` is (degrees anticlockwise, mirrored) for the player to apply."""
+def save_video(
+    path,
+    frames,
+    codec="ffv1",
+    pixel_format="bgr0",
+    rate=10,
+    turn=None,
+    *,
+    stamps=None,
+    sound=0,
+    muxing=None,
+    **options,
+):
+    """Lossless by default. `turn` is (degrees anticlockwise, mirrored) for the player to apply,
+    `stamps` are the frames' numbers on the clock, and `sound` is a sound track's seconds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate=rate)
+    with av.open(str(path), "w", container_options=muxing) as container:
+        stream = container.add_stream(codec, rate=rate, options=options)
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = pixel_format
         if turn:
             stream.set_display_rotation(turn[0], hflip=turn[1])
-        for frame in frames:
+        packets = encoded_sound(container, sound) if sound else []
+        for frame, stamp in zip(frames, stamps or range(len(frames)), strict=True):
             layout = "rgb24" if frame.ndim == 3 else "gray" if frame.itemsize == 1 else "gray16le"
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, layout)))
-        container.mux(stream.encode())
+            if frame.ndim == 3 and frame.itemsize == 2:
+                layout = "rgb48le"
+            picture = av.VideoFrame.from_ndarray(frame, layout)
+            picture.pts = stamp
+            packets += stream.encode(picture)
+        packets += stream.encode()
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     return path
+
+
+def encoded_sound(container, seconds, codec="aac"):
+    stream = container.add_stream(codec, rate=44100, layout="mono")
+    wave = np.sin(np.arange(44100 * seconds, dtype=np.float32) / 20)[None]
+    frame = av.AudioFrame.from_ndarray(wave, "fltp", "mono")
+    frame.sample_rate, frame.pts = 44100, 0
+    return stream.encode(frame) + stream.encode()
+
+
+def picture(kind, view=0, side=64):
+    """Smooth colours, as in a photograph. Views of one kind are alike."""
+    base = np.random.default_rng(kind).integers(0, 256, (8, 8, 3))
+    change = np.random.default_rng([kind, view + 1]).integers(-25, 25, (8, 8, 3))
+    small = Image.fromarray((base + change).clip(0, 255).astype(np.uint8))
+    return np.asarray(small.resize((side, side), Image.Resampling.BICUBIC))
+
+
+def mean_difference(a, b):
+    return np.abs(np.asarray(a, float) - b).mean()
 
 
 def unpack(archive, folder):

@@ -1,6 +1,5 @@
 """The commands, as a user runs them."""
 
-import json
 import os
 import pty
 import select
@@ -12,40 +11,12 @@ import unicodedata
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
 import softspan
+from commands import DIRECTIONS, SMALL, error_of, errors_of, run, run_json, write_classes
 from media_files import noise, save_frames, save_image, save_video, stripes
-from softspan.cli import main, options
-
-DIRECTIONS = {"upright": 0, "slanted": 2, "flat": 4}
-SMALL = ("--features", "pixels", "--size", 12)
-
-
-def run(*arguments):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
-    return result
-
-
-def run_json(*arguments):
-    return json.loads(run(*arguments, "--json").stdout)
-
-
-def error_of(*arguments):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code != 0
-    assert not result.stdout
-    (line,) = result.stderr.splitlines()
-    return line
-
-
-def write_classes(root, seeds, directions=DIRECTIONS):
-    for label, direction in directions.items():
-        for seed in seeds:
-            save_frames(root / label / f"set{seed}", stripes(direction, seed=seed))
-    return root
+from softspan.cli import options
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +141,10 @@ def test_embeddings(tmp_path, photos):
     assert run_json("predict", model, folder / "flat/1.npy")[0]["label"] == "flat"
     assert "takes vectors" in error_of("predict", model, photos / "flat")
     assert "hold vectors" in error_of("fit", folder, "-o", model, "--features", "pixels")
+    (tmp_path / "empty.npy").touch()
+    assert "it is empty" in error_of("predict", model, tmp_path / "empty.npy")
+    np.save(tmp_path / "spare.npy", np.load(folder / "flat/1.npy")[:, None])
+    assert run_json("predict", model, tmp_path / "spare.npy")[0]["label"] == "flat"
     run("evaluate", folder, "--report", tmp_path / "report")
     assert len(list((tmp_path / "report").iterdir())) == 6
 
@@ -279,6 +254,49 @@ def test_a_failure_is_one_line_and_leaves_the_model(model, photos, monkeypatch, 
     before = model.read_bytes()
     assert cause in error_of(*command.split())
     assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize("content", [b"keep", b'{"format": "softspan"}', b"\2\0\0\0\0\0\0\0{}"])
+def test_only_a_model_is_replaced(model, photos, tmp_path, content):
+    other = tmp_path / "notes"
+    other.write_bytes(content)
+    (tmp_path / "link").symlink_to(other)
+    for command in (
+        ("fit", photos),
+        ("enrol", model, photos),
+        ("forget", model, "flat"),
+        ("calibrate", model, photos),
+    ):
+        for output in (other, tmp_path / "link"):
+            assert "is not a model" in error_of(*command, "-o", output)
+    assert other.read_bytes() == content
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 1])
+def test_an_empty_file_or_a_damaged_model_is_replaced(model, photos, kept):
+    model.write_bytes(model.read_bytes()[: int(kept * model.stat().st_size)])
+    run("fit", photos, "-o", model, "--method", "msm", *SMALL)
+    assert isinstance(softspan.load(model), softspan.MSM)
+
+
+def test_bad_files_are_named_together_and_can_be_skipped(model, tmp_path):
+    folder = write_classes(tmp_path / "photos", range(3))
+    bad = [folder / name for name in ("flat/a.mp4", "flat/set0/\x1b.png", "upright/b.gif")]
+    for path in bad:
+        path.write_text("<html>404</html>")
+    heading, *lines = errors_of("fit", folder, "-o", model)
+    assert "3 files cannot be read (--skip-unreadable" in heading
+    assert [line.split(":")[0].strip() for line in lines] == [
+        str(path).replace("\x1b", r"\x1b") for path in bad
+    ]
+    result = run("fit", folder, "-o", model, "--skip-unreadable", *SMALL)
+    assert "3 classes and 9 sets" in result.stdout
+    assert result.stderr.count("Warning: left out") == 3
+    answers = run_json("predict", model, folder, "--skip-unreadable")
+    assert [one["label"] for one in answers] == [one["path"].split("/")[-2] for one in answers]
+    assert run_json("evaluate", folder, "--skip-unreadable", *SMALL)[0]["accuracy"] == 1
+    assert "on 9 sets" in run("calibrate", model, folder, "--skip-unreadable").stdout
+    assert "18 sets" in run("enrol", model, folder, "--skip-unreadable").stdout
 
 
 def test_demo():

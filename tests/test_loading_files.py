@@ -11,7 +11,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import softspan
-from media_files import noise, save_frames, save_image, save_pages, save_video, stripes, unpack
+from media_files import (
+    mean_difference,
+    noise,
+    save_frames,
+    save_image,
+    save_pages,
+    save_video,
+    stripes,
+    unpack,
+)
 from softspan.loading import load_folder, load_set, sizing
 from softspan.loading.images import image_values
 
@@ -21,10 +30,6 @@ COLOUR = noise(5, 12, 16, 3)
 
 def enlarged(frame, factor):
     return frame.repeat(factor, axis=0).repeat(factor, axis=1)
-
-
-def mean_difference(a, b):
-    return np.abs(np.asarray(a, float) - b).mean()
 
 
 @pytest.mark.parametrize(
@@ -291,8 +296,8 @@ def test_an_array_that_is_no_set_is_named(tmp_path, array):
 
 
 def test_a_format_that_needs_more_says_so(tmp_path, monkeypatch):
-    (tmp_path / "x.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(100))
-    with pytest.raises(ValueError, match=r"x\.HEIC.*JPEG"):
+    (tmp_path / "x.JXL").write_bytes(b"\xff\x0a" + bytes(100))
+    with pytest.raises(ValueError, match=r"x\.JXL.*export it as JPEG"):
         load_set(tmp_path)
     path = save_video(tmp_path / "x.mkv", GREY)
     monkeypatch.setitem(sys.modules, "av", None)

@@ -2,14 +2,16 @@
 
 import os
 import re
+import shutil
 import unicodedata
+import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import softspan
-from media_files import noise, save_frames, save_image, save_pages, save_video
+from media_files import noise, picture, save_frames, save_image, save_pages, save_video
 from softspan.loading import load_folder, load_set
 
 FRAMES = noise(12, 8, 10)
@@ -209,3 +211,117 @@ def test_threads_change_nothing_and_progress_can_cancel(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         load_set(tmp_path, progress=interrupt)
+
+
+def make_tree(root, folders):
+    for folder in folders:
+        save_frames(root / folder, FRAMES[:1])
+    return root
+
+
+@pytest.mark.parametrize("wrapper", ["", "export/v2"])
+@pytest.mark.parametrize(
+    "splits",
+    [
+        ("train", "valid", "test"),
+        ("Training", "Testing"),
+        ("train", "val", "preview"),
+        ("TRAIN", "VALIDATION"),
+        ("train2017", "val2017"),
+        ("seg_train", "seg_test", "seg_pred"),
+        ("training_set", "test_set"),
+        ("TrainData", "TestData"),
+        ("1-train images", "2-dev images"),
+        ("asl_alphabet_train", "asl_alphabet_test"),
+        ("valid", "test"),
+    ],
+)
+def test_splits_are_not_classes(tmp_path, wrapper, splits):
+    root = make_tree(tmp_path / wrapper, (f"{one}/{name}" for one in splits for name in "ab"))
+    with raises_naming(root, f"splits.*give {re.escape(str(root))}/(?i:.*train|test)"):
+        load_folder(tmp_path)
+
+
+@pytest.mark.parametrize("folders", [("train", "test"), ("train/a", "train/b", "test", "extra")])
+def test_splits_without_class_folders_are_not_classes(tmp_path, folders):
+    with raises_naming(tmp_path, "splits"):
+        load_folder(make_tree(tmp_path, folders))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("bus/1", "train/1"),
+        ("invalid/1", "valid/1"),
+        ("control", "test"),
+        ("Dev", "Val"),
+        ("test_tube/1", "train_station/1"),
+        ("recycled", "trash"),
+        ("#1", "@home"),
+    ],
+)
+def test_classes_that_are_only_named_like_something_else(tmp_path, names):
+    labels = load_folder(make_tree(tmp_path, names))[1]
+    assert labels.tolist() == [name.split("/")[0] for name in names]
+
+
+def test_recycle_bins_and_snapshots_are_no_classes_or_sets(tmp_path):
+    bins = ("#recycle", "@Recycle", "$Recycle.Bin", "#snapshot", "@Recently-Snapshot", "RECYCLER")
+    make_tree(tmp_path, ["a", "b", *bins, *(f"a/{name}" for name in bins)])
+    assert load_folder(tmp_path)[1].tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["dog.zip", "dog.tar.gz", "dog.RAR", "dog.lnk", "a/take.7z"])
+def test_an_archive_in_the_place_of_a_class_or_set_is_named(tmp_path, name):
+    (make_tree(tmp_path, "ab") / name).touch()
+    with pytest.warns(UserWarning, match=f"passed over .*{name}"):
+        assert load_folder(tmp_path)[1].tolist() == ["a", "b"]
+
+
+def test_an_archive_that_was_unpacked_is_not_named(tmp_path):
+    shutil.make_archive(tmp_path / "a", "gztar", make_tree(tmp_path, "ab") / "a")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert len(load_folder(tmp_path)[0]) == 2
+
+
+@pytest.mark.parametrize("name", ["St. Bernard", "v1.2b", "a/take.one"])
+def test_a_broken_link_with_a_dot_in_its_name_is_an_error(tmp_path, name):
+    (make_tree(tmp_path, "ab") / name).symlink_to(tmp_path / "unmounted")
+    with pytest.raises(FileNotFoundError, match=name):
+        load_folder(tmp_path)
+
+
+def test_a_wrapper_folder_is_pointed_out(tmp_path):
+    pointer = re.escape(f"folders in {tmp_path / 'photos'}, give that folder")
+    with pytest.warns(UserWarning, match=pointer):
+        load_folder(make_tree(tmp_path, ["photos/a", "photos/b"]))
+    with pytest.raises(ValueError, match=pointer):
+        load_folder(make_tree(tmp_path, ["photos/c/set"]))
+
+
+@pytest.mark.parametrize(
+    "name", ["0_mask.jpg", "bob_no_mask.png", "mask.gif", "mask_7.jpg", "0-map.png"]
+)
+@pytest.mark.parametrize("margin", [0, 30])
+def test_a_colour_photograph_named_like_a_mask_is_a_frame(tmp_path, name, margin):
+    save_frames(tmp_path, [picture(0), picture(1)])
+    save_image(tmp_path / name, np.pad(picture(2), [(margin,), (margin,), (0,)]))
+    assert len(load_set(tmp_path)) == 3
+
+
+@pytest.mark.parametrize("name", ["mask", "bob_mask"])
+def test_a_folder_of_photographs_named_like_masks_is_a_set(tmp_path, name):
+    for folder in ("bob", name):
+        save_frames(tmp_path / "a" / folder, [picture(0), picture(1)])
+    assert len(load_folder(tmp_path, shape=(8, 8))[0]) == 2
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "gif"])
+def test_a_mask_painted_in_colour_is_a_mask(tmp_path, suffix):
+    mask = np.zeros((64, 64, 3), np.uint8)
+    mask[np.hypot(*np.ogrid[-30:34, -35:29]) < 22] = (220, 30, 30)
+    save_frames(tmp_path, [picture(0)])
+    save_image(tmp_path / f"0_mask.{suffix}", mask)
+    (frame,) = load_set(tmp_path, masks=True)
+    assert np.mean(frame.any(axis=2) == mask.any(axis=2)) > 0.97

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softspan._text import natural_key
-from softspan.loading.layout import SetFiles, find_labelled_sets, find_sets, list_folder
+from softspan.loading.classes import find_labelled_sets
+from softspan.loading.layout import SetFiles, find_sets
+from softspan.loading.listing import list_folder
 from softspan.loading.pixels import Array
 from softspan.loading.reader import read_sets
 
@@ -97,10 +99,10 @@ def load_rgbd(
         root /= "rgbd-dataset"
     if depth is None:
         depth = features is not None and features.kind == "depth"
-    objects, labels = find_labelled_sets(root)
+    objects = find_labelled_sets(root, one_class_is_usual=True)
     usable = [_usable_frames(found, depth, masks) for found in objects]
     sets = read_sets(usable, features, masks=masks, step=step, n_jobs=n_jobs)
-    names = [found.path.name for found in objects]
+    labels, names = [found.label for found in objects], [found.path.name for found in objects]
     return Objects([one.frames for one in sets], np.array(labels), np.array(names))
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import sys
 import unicodedata
 import warnings
@@ -27,6 +28,10 @@ class Program(click.Group):
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             # A 108-megapixel photograph is ordinary; Pillow still refuses twice its limit.
             warnings.filterwarnings("ignore", ".*could be decompression bomb")
+            # Complaints about a file's tags, which name no file and change no pixel.
+            warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
+            for library in ("tifffile", "imagecodecs"):
+                logging.getLogger(library).disabled = True
             kwargs["standalone_mode"] = False
             try:
                 sys.exit(super().main(*args, **kwargs) or 0)
@@ -37,7 +42,9 @@ class Program(click.Group):
                 note("Interrupted.")
                 sys.exit(_INTERRUPTED)
             except (click.ClickException, ValueError, OSError, MemoryError, ImportError) as error:
-                note(f"Error: {_explained(error)}")
+                first, *others = _explained(error)
+                for line in (f"Error: {first}", *others):
+                    note(line)
                 sys.exit(getattr(error, "exit_code", 1))
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -47,14 +54,18 @@ class Program(click.Group):
         return super().get_command(ctx, "enrol" if cmd_name == "enroll" else cmd_name)
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: Exception) -> list[str]:
     if isinstance(error, click.UsageError) and error.ctx:
-        return f"{error.format_message()} See '{error.ctx.command_path} --help'."
+        return [f"{error.format_message()} See '{error.ctx.command_path} --help'."]
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+        return [f"{error.filename}: {error.strerror}"]
     if isinstance(error, MemoryError):
-        return "out of memory; use fewer frames (--step) or threads (--jobs), or a smaller --size"
-    return str(error)
+        return ["out of memory; use fewer frames (--step) or threads (--jobs), or a smaller --size"]
+    from softspan.loading.unreadable import UnreadableFilesError
+
+    if isinstance(error, UnreadableFilesError):
+        return error.lines("--skip-unreadable")
+    return [str(error)]
 
 
 def say(line: str = "") -> None:

@@ -12,11 +12,11 @@ _METHODS = ("msm", "gmsm", "cmsm", "gcmsm")
 @click.command(short_help="Train and classify on handwritten digits.")
 def demo() -> None:
     """Train and classify sets of scikit-learn's handwritten digits. Nothing is downloaded."""
-    from softspan.cli.validation import Folds
+    from softspan.cli.validation import Folds, stratified_splits
     from softspan.datasets import digit_sets
 
     sets, labels = digit_sets(_FRAMES)
-    folds = Folds(list(sets), labels, range(len(sets)), count=2, seed=0)
+    folds = Folds(list(sets), labels, range(len(sets)), stratified_splits(labels, count=2, seed=0))
     say(f"{len(sets)} sets of {_FRAMES} handwritten digits (8x8 pixels) in 10 classes.")
     say("Training on each half and classifying the other:")
     say()

@@ -1,5 +1,6 @@
 """softspan enrol, forget and calibrate: the commands that change a model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -27,6 +28,7 @@ def enrol(
     output: Path | None,
     masks: bool | None,
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
 ) -> None:
     """Add sets to MODEL, as if it had been trained on them too.
@@ -36,29 +38,28 @@ def enrol(
       softspan enrol model --label mug mug.mp4   sets of one class
     """
     from softspan.cli.inputs import labels_by_name, labels_for_model, naming, read_for_model
-    from softspan.loading.layout import find_labelled_sets, find_sets, list_folder
+    from softspan.loading.classes import find_labelled_sets
+    from softspan.loading.layout import SetFiles, find_sets
+    from softspan.loading.listing import list_folder
 
     model = open_model(model_path, jobs)
     check_writable(output or model_path)
     if label is not None and not label.strip():
         raise ValueError("--label is empty")
     known = set(model.classes_.tolist())
-    found, names = [], []
+    found: list[SetFiles] = []
     for path in paths:
         if label is not None:
-            sets = find_sets(path)
-            labels = [label] * len(sets)
+            found += (replace(one, label=label) for one in find_sets(path))
         elif path.is_file() or list_folder(path)[0] or as_label(path.name) in labels_by_name(model):
             raise ValueError(
                 f"{path}: looks like one class, not a folder of them; add --label NAME"
             )
         else:
-            sets, labels = find_labelled_sets(path)
-        found += sets
-        names += labels
-    new_labels = labels_for_model(model, names)
-    loaded = read_for_model(model, found, masks, step)
-    with naming([one.path for one in found]), progress_bars() as progress:
+            found += find_labelled_sets(path, one_class_is_usual=True)
+    loaded = read_for_model(model, found, masks, step, skip_unreadable)
+    new_labels = labels_for_model(model, [one.files.label for one in loaded])
+    with naming([one.files.path for one in loaded]), progress_bars() as progress:
         model.partial_fit([one.frames for one in loaded], new_labels, progress=progress)
     for name in dict.fromkeys(new_labels):
         added = counted(new_labels.count(name), "set")
@@ -102,6 +103,7 @@ def calibrate(
     output: Path | None,
     masks: bool | None,
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
 ) -> None:
     """Fit MODEL's confidences, and its threshold for strangers, to FOLDER.
@@ -111,20 +113,20 @@ def calibrate(
     are left out in turn.
     """
     from softspan.cli.inputs import labels_for_model, naming, read_for_model
-    from softspan.loading.layout import find_labelled_sets
+    from softspan.loading.classes import find_labelled_sets
 
     model = open_model(model_path, jobs)
     check_writable(output or model_path)
-    found, names = find_labelled_sets(folder)
-    labels = labels_for_model(model, names)
+    loaded = read_for_model(model, find_labelled_sets(folder), masks, step, skip_unreadable)
+    labels = labels_for_model(model, [one.files.label for one in loaded])
     known = set(model.classes_.tolist())
     strangers = sum(label not in known for label in labels)
     if false_accept_rate is None:  # n strangers can vouch for a rate of 1 / (n + 1)
         false_accept_rate = max(
-            _USUAL_RATE, 1 / (max(strangers or len(found), _FEWEST_STRANGERS) + 1)
+            _USUAL_RATE, 1 / (max(strangers or len(loaded), _FEWEST_STRANGERS) + 1)
         )
-    sets = [one.frames for one in read_for_model(model, found, masks, step)]
-    with naming([one.path for one in found]):
+    sets = [one.frames for one in loaded]
+    with naming([one.files.path for one in loaded]):
         model.calibrate(sets, labels, false_accept_rate)
     say(
         f"Calibrated on {counted(len(sets), 'set')}, {strangers or 'none'} of unknown classes, "

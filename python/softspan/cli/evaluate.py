@@ -1,5 +1,6 @@
 """softspan evaluate"""
 
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from softspan._text import decoded
+from softspan._text import as_label
 from softspan.cli import options
 from softspan.cli.console import counted, note, progress_bars, say, say_json, say_table
 
@@ -23,6 +24,15 @@ def _parse_methods(
     choice = click.Choice([*options.METHOD_NAMES, "all"], case_sensitive=False)
     names = [choice.convert(name.strip(), option, context) for name in ",".join(given).split(",")]
     return list(options.METHOD_NAMES if "all" in names else dict.fromkeys(names))
+
+
+def _parse_pattern(
+    _context: click.Context, _option: click.Parameter, pattern: str | None
+) -> re.Pattern[str] | None:
+    try:
+        return None if pattern is None else re.compile(as_label(pattern))
+    except re.error as error:
+        raise click.BadParameter(f"'{pattern}' is no regular expression: {error}.") from error
 
 
 @click.command(short_help="Measure accuracy on a folder by cross-validation.")
@@ -53,6 +63,19 @@ def _parse_methods(
     help="First cut each set into N runs of frames, for classes that have only one set.",
 )
 @click.option(
+    "--group",
+    "--groups",
+    metavar="PATTERN",
+    callback=_parse_pattern,
+    help="Hold out together the sets in whose paths this regular expression finds the same text.",
+)
+@click.option(
+    "--test",
+    type=options.PATH,
+    metavar="DIR",
+    help="Train on all of FOLDER and test on DIR, instead of cross-validating.",
+)
+@click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Seeds the folds."
 )
 @click.option(
@@ -66,6 +89,8 @@ def evaluate(
     methods: list[str],
     fold_count: int,
     split: int,
+    group: re.Pattern[str] | None,
+    test: Path | None,
     seed: int,
     report: Path | None,
     as_json: bool,
@@ -74,40 +99,40 @@ def evaluate(
     masks: bool,
     parameters: dict[str, Any],
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
 ) -> None:
     """Cross-validate on FOLDER, which is laid out as for fit.
 
     Whole sets are held out, so each is classified by a model that saw none of its frames.
+    Copies of a set, and the still and clip of a Live Photo, are held out together.
     """
-    import numpy as np
-
+    from softspan.cli.holding_out import Sets, find_sets_to_evaluate
     from softspan.cli.inputs import mention_unused_masks, read_for_training
-    from softspan.cli.validation import Folds, split_sets
-    from softspan.loading.layout import find_labelled_sets
+    from softspan.cli.validation import split_sets
 
+    if test and (group or split > 1):
+        raise click.UsageError("--group and --split are for cross-validation, not for --test.")
+    if test and test.resolve() == folder.resolve():
+        raise ValueError(f"{test}: is the training folder, so it cannot test the model")
     if report:
         from softspan.cli.report import THUMBNAIL_SIDE, write_report  # needs matplotlib
 
-        if folder.resolve() in (report.resolve(), *report.resolve().parents):
-            raise ValueError(f"{report}: is inside {folder}, where it would be taken for data")
+        for read in filter(None, (folder, test)):
+            if report.resolve().is_relative_to(read.resolve()):
+                raise ValueError(f"{report}: is inside {read}, where it would be taken for data")
     estimators = options.make_estimators(methods, parameters, jobs)
-    found, labels = find_labelled_sets(folder)
-    for one, label in zip(found, labels, strict=True):
-        if split == 1 and labels.count(label) == 1:
-            raise ValueError(
-                f"{one.path}: is the only set of class '{label}', so it cannot be held out; add "
-                "another, or cut each set in two with --split 2"
-            )
+    found, tested = find_sets_to_evaluate(folder, test, split)
     if report:
         report.mkdir(parents=True, exist_ok=True)
 
-    data = read_for_training(found, kind, size, masks, step, jobs)
-    paths = [decoded(str(one.path)) for one in found]
-    parts = [f" (part {i + 1})" if split > 1 else "" for i in range(split)]
-    names = [path + part for path in paths for part in parts]
-    sets = split_sets(data.sets, paths, split)
-    folds = Folds(sets, np.repeat(labels, split), names, fold_count, seed)
+    reading = (masks, step, skip_unreadable, jobs)
+    data = read_for_training(found + tested, kind, size, *reading, sketches=True)
+    sets = Sets(data.sets, split)
+    if test:
+        folds = sets.single_test({one.path for one in tested})
+    else:
+        folds = sets.cross_validation(folder, group, fold_count, seed)
     outcomes = {}
     with progress_bars() as progress:
         for name, estimator in estimators.items():
@@ -116,8 +141,10 @@ def evaluate(
 
     results = [_summary(name, folds, outcome) for name, outcome in outcomes.items()]
     if as_json:
-        say_json(results)
+        say_json([result | {"twins": sets.twin_names()} for result in results])
     else:
+        where = f"on {test}" if test else f"in {len(folds.splits)}-fold cross-validation"
+        say(f"Accuracy {where}" + ("" if test else f" by {'group' if group else 'set'}"))
         _say_results(results, folds)
     mention_unused_masks(found, masks)
     if split > 1:
@@ -126,16 +153,17 @@ def evaluate(
         thumbnails = None
         if data.features:
             kind = "depth" if kind == "depth" else "pixels"
-            small = read_for_training(found, kind, THUMBNAIL_SIDE, masks, step, jobs)
-            thumbnails = split_sets(small.sets, paths, split)
+            small = read_for_training(sets.files, kind, THUMBNAIL_SIDE, *reading)
+            paths = [one.path for one in sets.files]
+            thumbnails = split_sets([one.frames for one in small.sets], paths, split)
         compared = list(estimators.values())
         written = write_report(report, compared, folds, outcomes[methods[0]], thumbnails)
         note(f"Wrote {', '.join(written)} in {report}.")
 
 
 def _summary(method: str, folds: "Folds", outcome: "Outcome") -> dict[str, Any]:
-    labels = folds.labels.tolist()
-    answers = list(zip(folds.names, labels, outcome.predicted.tolist(), strict=True))
+    labels, names = folds.labels[folds.tested].tolist(), [folds.names[i] for i in folds.tested]
+    answers = list(zip(names, labels, outcome.predicted.tolist(), strict=True))
     correct = Counter(label for _, label, predicted in answers if predicted == label)
     return {
         "method": method,
@@ -156,8 +184,7 @@ def _summary(method: str, folds: "Folds", outcome: "Outcome") -> dict[str, Any]:
 
 
 def _say_results(results: list[dict[str, Any]], folds: "Folds") -> None:
-    sets, count = len(folds.sets), len(folds.splits)
-    say(f"Accuracy in {count}-fold cross-validation by set")
+    sets, count = len(folds.tested), len(folds.splits)
     say()
     rows = [["class", "sets", *(result["method"] for result in results)]]
     for across in zip(*(result["classes"] for result in results), strict=True):

@@ -30,6 +30,7 @@ def fit(
     masks: bool,
     parameters: dict[str, Any],
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
 ) -> None:
     """Train a model on FOLDER, which holds one folder for each class.
@@ -40,14 +41,15 @@ def fit(
       FOLDER/pear/*.jpg      and so are a class's loose images
     """
     from softspan.cli.inputs import MASKS_NOTE, mention_unused_masks, naming, read_for_training
-    from softspan.loading.layout import find_labelled_sets
+    from softspan.loading.classes import find_labelled_sets
 
     check_writable(output)
     model = options.make_estimators([method], parameters, jobs)[method]
-    found, labels = find_labelled_sets(folder)
-    data = read_for_training(found, kind, size, masks, step, jobs)
+    found = find_labelled_sets(folder)
+    data = read_for_training(found, kind, size, masks, step, skip_unreadable, jobs)
+    sets, labels = [one.frames for one in data.sets], [one.files.label for one in data.sets]
     model.set_params(features=data.features)
-    with naming([one.path for one in found]), progress_bars() as progress:
-        model.fit(data.sets, labels, progress=progress, notes=MASKS_NOTE if masks else None)
+    with naming([one.files.path for one in data.sets]), progress_bars() as progress:
+        model.fit(sets, labels, progress=progress, notes=MASKS_NOTE if masks else None)
     save_model(model, output)
     mention_unused_masks(found, masks)

@@ -10,14 +10,13 @@ from softspan._text import as_label
 from softspan.cli.console import note, progress_bars
 from softspan.cli.options import make_features
 from softspan.loading.layout import SetFiles, with_companions
-from softspan.loading.pixels import Array
 from softspan.loading.reader import LoadedSet, holds_vectors, read_sets
 
 MASKS_NOTE = {"masks": "applied"}
 
 
 class TrainingSets(NamedTuple):
-    sets: list[Array]
+    sets: list[LoadedSet]
     features: ImageFeatures | None
 
 
@@ -27,12 +26,23 @@ def read_for_training(
     size: int | None,
     masks: bool,
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
+    sketches: bool = False,
 ) -> TrainingSets:
     features = make_features(kind, size, holds_vectors(found))
     with progress_bars() as progress:
-        loaded = read_sets(found, features, masks=masks, step=step, n_jobs=jobs, progress=progress)
-    return TrainingSets([one.frames for one in loaded], features)
+        loaded = read_sets(
+            found,
+            features,
+            masks=masks,
+            step=step,
+            skip_unreadable=skip_unreadable,
+            sketches=sketches,
+            n_jobs=jobs,
+            progress=progress,
+        )
+    return TrainingSets(loaded, features)
 
 
 def mention_unused_masks(found: Sequence[SetFiles], masks: bool) -> None:
@@ -45,7 +55,7 @@ def uses_masks(model: Any) -> bool:
 
 
 def read_for_model(
-    model: Any, found: Sequence[SetFiles], masks: bool | None, step: int
+    model: Any, found: Sequence[SetFiles], masks: bool | None, step: int, skip_unreadable: bool
 ) -> list[LoadedSet]:
     if masks is None and (masks := uses_masks(model)):
         for source in (source for one in found for source in with_companions(one).sources):
@@ -71,6 +81,7 @@ def read_for_model(
             masks=bool(masks),
             step=step,
             shape=shape,
+            skip_unreadable=skip_unreadable,
             n_jobs=model.n_jobs,
             progress=progress,
         )

@@ -82,6 +82,11 @@ reading_options = _together(
         default=1,
         help="Use every N-th frame of each set.",
     ),
+    click.option(
+        "--skip-unreadable",
+        is_flag=True,
+        help="Leave out files that cannot be read, instead of stopping.",
+    ),
     jobs_option,
 )
 

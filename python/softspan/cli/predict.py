@@ -50,6 +50,7 @@ def predict(
     as_json: bool,
     masks: bool | None,
     step: int,
+    skip_unreadable: bool,
     jobs: int | None,
 ) -> None:
     """Say which of MODEL's classes each PATH shows.
@@ -58,22 +59,26 @@ def predict(
     answer for each. A calibrated model also gives a confidence, and "unknown" for a stranger.
     """
     from softspan.cli.inputs import naming, read_for_model
-    from softspan.loading.layout import find_sets
+    from softspan.loading.layout import SetFiles, find_sets
 
     model = open_model(model_path, jobs)
     window = window or (1.0 if timeline else None)
-    named = []
+    every: list[SetFiles] = []
+    as_given = {}
     for path in paths:
         if not path:  # an unset shell variable, which would mean the current folder
             raise ValueError("a PATH is empty")
         found = find_sets(Path(path), any_depth=True)
-        named += [(path if len(found) == 1 else str(one.path), one) for one in found]
-    loaded = read_for_model(model, [one for _, one in named], masks, step)
+        every += found
+        if len(found) == 1:
+            as_given[found[0].path] = path
+    loaded = read_for_model(model, every, masks, step, skip_unreadable)
     if window and not any(one.times for one in loaded):
         raise ValueError("a timeline needs a video, and no PATH is one")
 
     records = []
-    for (path, _), one in zip(named, loaded, strict=True):
+    for one in loaded:
+        path = as_given.get(one.files.path, str(one.files.path))
         with naming([path]):
             matches = model.top(one.frames, min(top, len(model.classes_)))
             record = {"path": decoded(path), **_described(matches[0]), "frames": len(one.frames)}

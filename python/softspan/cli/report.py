@@ -40,7 +40,7 @@ def write_report(
 def _figures(
     estimators: Sequence[Any], folds: Folds, outcome: Outcome, thumbnails: list[Array] | None
 ) -> Iterator[tuple[str, "Figure"]]:
-    yield "confusion", plot.confusion(folds.labels, outcome.predicted)
+    yield "confusion", plot.confusion(folds.labels[folds.tested], outcome.predicted)
     with_subspaces = [one for one in estimators if "m" in one.get_params()]
     train, test = folds.splits[0]
     model = folds.fit((with_subspaces or estimators)[0], train)

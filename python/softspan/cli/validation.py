@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from softspan.cli.inputs import naming
 from softspan.loading.pixels import Array
 
 Indices = NDArray[np.intp]
+Split = tuple[Indices, Indices]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Each set's label as predicted while it was held out, and the time of all folds together."""
+    """Each tested set's label as predicted while it was held out, and the time of all folds."""
 
     predicted: Array
     accuracy: float
@@ -27,16 +28,30 @@ class Outcome:
     predict_seconds: float
 
 
+def stratified_splits(
+    labels: Array, count: int, seed: int, groups: Array | None = None
+) -> list[Split]:
+    """Fewer folds than asked for if a class has too few sets, or groups of them, to be in each."""
+    groups = np.arange(len(labels)) if groups is None else groups
+    count = min(
+        count, *Counter(label for label, _ in set(zip(labels, groups, strict=True))).values()
+    )
+    if len(set(groups)) == len(groups):
+        return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(labels, labels))
+    # Shuffled here: in older scikit-learn, its own shuffling loses the stratification.
+    shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+    splits = StratifiedGroupKFold(count).split(labels, labels, shuffled)
+    return [(train, test) for train, test in splits if len(test)]
+
+
 class Folds:
-    """Stratified folds; fewer than asked for if a class has too few sets to be in each."""
+    """Sets, and which of them each fold trains on and holds out."""
 
     def __init__(
-        self, sets: Sequence[Array], labels: Array, names: Sequence[object], count: int, seed: int
+        self, sets: Sequence[Array], labels: Array, names: Sequence[object], splits: list[Split]
     ) -> None:
-        self.sets, self.labels, self.names = sets, labels, names
-        count = min(count, *Counter(labels.tolist()).values())
-        splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
-        self.splits: list[tuple[Indices, Indices]] = list(splitter.split(labels, labels))
+        self.sets, self.labels, self.names, self.splits = sets, labels, names, splits
+        self.tested = np.sort(np.concatenate([test for _, test in splits]))
 
     def take(self, indices: Indices) -> list[Array]:
         return [self.sets[i] for i in indices]
@@ -58,8 +73,8 @@ class Folds:
                 predicted[test] = model.predict(self.take(test))
             fit_seconds += fitted - start
             predict_seconds += perf_counter() - fitted
-        accuracy = float(np.mean(predicted == self.labels))
-        return Outcome(predicted, accuracy, fit_seconds, predict_seconds)
+        accuracy = float(np.mean(predicted[self.tested] == self.labels[self.tested]))
+        return Outcome(predicted[self.tested], accuracy, fit_seconds, predict_seconds)
 
 
 def split_sets(sets: Sequence[Array], names: Sequence[object], parts: int) -> list[Array]:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from softspan.loading.classes import find_labelled_sets
 from softspan.loading.jobs import Progress
-from softspan.loading.layout import find_labelled_sets, find_one_set
+from softspan.loading.layout import find_one_set
 from softspan.loading.pixels import Array
 from softspan.loading.reader import read_sets
 
@@ -25,6 +26,7 @@ def load_folder(
     masks: bool = False,
     step: int = 1,
     shape: tuple[int, ...] | None = None,
+    skip_unreadable: bool = False,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> tuple[list[Array], NDArray[np.str_]]:
@@ -38,6 +40,7 @@ def load_folder(
     masks : black out each frame's background with its mask, which must then exist.
     step : keep every `step`-th frame of each set.
     shape : (height, width[, 1 or 3]) for the images, such as a model's `frame_shape_`.
+    skip_unreadable : leave out files that cannot be read, with a warning, instead of raising.
     n_jobs : decoding threads; by default one for each processor.
     progress : called with the stage and the share of it that is done.
 
@@ -46,11 +49,18 @@ def load_folder(
     sets : arrays with one frame in each row, in natural order.
     labels : the name of each set's class folder.
     """
-    found, labels = find_labelled_sets(Path(path).expanduser())
+    found = find_labelled_sets(Path(path).expanduser())
     sets = read_sets(
-        found, features, masks=masks, step=step, shape=shape, n_jobs=n_jobs, progress=progress
+        found,
+        features,
+        masks=masks,
+        step=step,
+        shape=shape,
+        skip_unreadable=skip_unreadable,
+        n_jobs=n_jobs,
+        progress=progress,
     )
-    return [one.frames for one in sets], np.array(labels)
+    return [one.frames for one in sets], np.array([one.files.label for one in sets])
 
 
 def load_set(
@@ -60,11 +70,19 @@ def load_set(
     masks: bool = False,
     step: int = 1,
     shape: tuple[int, ...] | None = None,
+    skip_unreadable: bool = False,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Array:
     """Read a folder of frames, a video, an image or a .npy file as one set; see `load_folder`."""
     found = [find_one_set(Path(path).expanduser())]
     return read_sets(
-        found, features, masks=masks, step=step, shape=shape, n_jobs=n_jobs, progress=progress
+        found,
+        features,
+        masks=masks,
+        step=step,
+        shape=shape,
+        skip_unreadable=skip_unreadable,
+        n_jobs=n_jobs,
+        progress=progress,
     )[0].frames

@@ -1,16 +1,18 @@
 """NumPy's .npy files: one vector or image, or a set of either."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from softspan.loading.media import Frame, Header, MediaFile, Request, blaming
-from softspan.loading.pixels import Array, cast, white
+from softspan._sets import MOST_CHANNELS, channels_first_advice
+from softspan.loading.media import Findings, Header, MediaFile, Request, blaming
+from softspan.loading.pixels import Array, pixel_type
+from softspan.loading.transparency import alpha_scale, flattened
+from softspan.loading.unreadable import other_content, starts_with
 
 SUFFIXES = {".npy"}
-_MOST_CHANNELS = 4
 _PIXEL_TYPES = ("uint8", "uint16")
+_ROWS_SAMPLED = 64
 
 
 class ArrayFile(MediaFile):
@@ -18,18 +20,14 @@ class ArrayFile(MediaFile):
         array = _as_set(self._open())
         return Header(len(array), None if array.ndim == 2 else (array.shape[1], array.shape[2]))
 
-    def frames(self, request: Request) -> Iterator[Frame]:
+    def frames(self, request: Request, findings: Findings) -> Iterator[Array]:
         array = _as_set(self._open())
-        dtype = array.dtype.newbyteorder("=")
-        if dtype not in (np.uint8, np.uint16, np.float32, np.float64):
-            dtype = np.result_type(dtype, np.float32)
-        channels = array.shape[3] if array.ndim == 4 else None
-        opaque = _opaque(array[..., -1], dtype) if channels in (2, 4) else None
+        dtype = pixel_type(array.dtype)
+        has_alpha = array.shape[3:] in ((2,), (4,))
+        opaque = alpha_scale(array[..., -1], dtype) if has_alpha else None
         for stored in array[:: request.step]:
             values = np.array(stored, dtype)
-            if opaque:
-                values = cast(values[..., :-1] * (values[..., -1:] / np.float32(opaque)), dtype)
-            yield Frame(values[..., 0] if channels in (1, 2) else values)
+            yield flattened(values, opaque) if values.ndim == 3 else values
 
     def is_sequence(self) -> bool:
         return not _is_one_frame(self._open())
@@ -39,13 +37,17 @@ class ArrayFile(MediaFile):
 
     def _open(self) -> Array:
         with blaming(self.path):
+            if not starts_with(self.path, rb"\x93NUMPY"):
+                raise ValueError(other_content(self.path) or "numpy.save did not write it")
             array = np.asarray(np.lib.format.open_memmap(self.path, mode="r"))  # never unpickles
             if array.dtype.kind not in "buif":
                 raise ValueError(f"it holds {array.dtype}, not real numbers")
-            if not array.size or not 1 <= array.ndim <= 4 or array.shape[3:] > (_MOST_CHANNELS,):
+            if array.size and _is_vectors_with_spare_axes(array):
+                return array.reshape(-1, next(n for n in reversed(array.shape) if n > 1))
+            if not array.size or not 1 <= array.ndim <= 4 or array.shape[3:] > (MOST_CHANNELS,):
                 raise ValueError(
                     f"its shape is {array.shape}, not (frames, length) or "
-                    "(frames, height, width[, channels])"
+                    f"(frames, height, width[, channels]){channels_first_advice(array.shape[1:])}"
                 )
             if array.ndim == 3 and _is_one_frame(array) and array.dtype.name not in _PIXEL_TYPES:
                 raise ValueError(
@@ -55,17 +57,30 @@ class ArrayFile(MediaFile):
             return array
 
 
+def _is_vectors_with_spare_axes(array: Array) -> bool:
+    """As networks give them: (n, 1, d), (1, n, d), (n, 1, 1, d), (n, d, 1, 1) and the like."""
+    long_axes = [axis for axis, length in enumerate(array.shape) if length > 1]
+    if array.ndim < 3 or len(long_axes) not in (1, 2):
+        return False
+    if array.ndim == 3 and long_axes == [1, 2]:
+        return not _is_picture(array[0])
+    # (height, width, 1) and (1, height, width, 1) are how one grey image is written.
+    return (array.ndim, long_axes) not in ((3, [0, 1]), (4, [1, 2]))
+
+
+def _is_picture(table: Array) -> bool:
+    """Neighbouring pixels are alike; neighbouring values of an embedding are unrelated."""
+    if table.dtype.name in _PIXEL_TYPES:
+        return True
+    rows = table[:: max(len(table) // _ROWS_SAMPLED, 1)].astype(np.float64)
+    if not np.isfinite(rows).all() or rows.min() < 0:
+        return False
+    return bool(np.mean(np.diff(rows) ** 2) < rows.var(axis=1).mean() / 2)
+
+
 def _is_one_frame(array: Array) -> bool:
-    return array.ndim == 1 or (array.ndim == 3 and array.shape[2] <= _MOST_CHANNELS)
+    return array.ndim == 1 or (array.ndim == 3 and array.shape[2] <= MOST_CHANNELS)
 
 
 def _as_set(array: Array) -> Array:
     return array[None] if _is_one_frame(array) else array
-
-
-def _opaque(alpha: Array, dtype: np.dtype[Any]) -> float:
-    """Other types than uint8 and uint16 have no white, so the values tell which scale is in use."""
-    if dtype.kind == "u":
-        return white(dtype)
-    peak = float(alpha.max())
-    return next((scale for scale in (1, 255, 65535) if peak < 2 * scale), peak)

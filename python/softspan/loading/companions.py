@@ -8,6 +8,7 @@ from pathlib import Path
 from softspan._text import as_label
 from softspan.loading.images import ImageFile
 from softspan.loading.media import MediaFile
+from softspan.loading.photographs import is_photograph
 
 MASK_FOLDERS = {"mask", "masks", "maps"}
 
@@ -96,7 +97,8 @@ def _is_mask(name: str, file: MediaFile, names: set[str]) -> bool:
     if not _MASK.search(name):
         return False
     # "city_map.png" and "mask_on.mp4" are masks only beside a file that they could belong to.
-    return _masked_name(name) in names or (isinstance(file, ImageFile) and "mask" in name)
+    could_be = _masked_name(name) in names or (isinstance(file, ImageFile) and "mask" in name)
+    return could_be and not is_photograph(file)
 
 
 def _class_and_set(files: Sequence[MediaFile]) -> tuple[str, ...]:

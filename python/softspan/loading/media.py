@@ -13,11 +13,7 @@ from softspan.loading.pixels import Array, Size
 class Header(NamedTuple):
     frames: int  # an estimate for a video; 0 if it does not say
     size: Size | None  # upright; None for vectors
-
-
-class Frame(NamedTuple):
-    values: Array
-    time: float | None = None  # seconds into a video
+    is_grey: bool = False  # False if that cannot be told without decoding
 
 
 @dataclass(frozen=True)
@@ -25,6 +21,18 @@ class Request:
     step: int = 1
     least_side: int | None = None  # a decoder may shrink frames this far, where that saves time
     threads: int = 1
+
+
+@dataclass
+class Findings:
+    """What is known of a file only once it has been read to its end."""
+
+    times: list[float] | None = None  # of the video frames that were asked for, in seconds
+    loss: str | None = None
+
+
+class UnreadableFileError(ValueError):
+    """Its message names the file and the cause."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class MediaFile(ABC):
     def header(self) -> Header: ...
 
     @abstractmethod
-    def frames(self, request: Request) -> Iterator[Frame]: ...
+    def frames(self, request: Request, findings: Findings) -> Iterator[Array]: ...
 
     @abstractmethod
     def is_sequence(self) -> bool:
@@ -43,6 +51,9 @@ class MediaFile(ABC):
 
     def holds_vectors(self) -> bool:
         return False
+
+    def first_frame(self, least_side: int | None = None) -> Array:
+        return next(self.frames(Request(least_side=least_side), Findings()))
 
 
 @contextmanager
@@ -53,7 +64,5 @@ def blaming(path: Path) -> Iterator[None]:
     except (MemoryError, ImportError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.filename is not None:
-            raise
         cause = getattr(error, "strerror", None) or error
-        raise ValueError(f"{path}: cannot be read: {cause}") from error
+        raise UnreadableFileError(f"{path}: cannot be read: {cause}") from error

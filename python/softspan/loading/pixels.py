@@ -15,6 +15,7 @@ import softspan
 Array = NDArray[Any]
 Size = tuple[int, int]  # (height, width)
 
+_SKETCH_SIDE = 16
 _8_TO_16_BITS = np.uint16(257)
 
 
@@ -26,10 +27,10 @@ def cast(values: Array, dtype: np.dtype[Any]) -> Array:
     return (np.rint(values) if dtype.kind == "u" else values).astype(dtype)
 
 
-def over_black(image: Image.Image) -> Array:
-    """An LA or RGBA image on the background that a mask would leave."""
-    premultiplied = np.asarray(image.convert(image.mode.replace("A", "a")))
-    return premultiplied[..., 0] if image.mode == "LA" else premultiplied[..., :3]
+def pixel_type(stored: np.dtype[Any]) -> np.dtype[Any]:
+    """The type of frame that holds such values."""
+    native = stored.newbyteorder("=")
+    return native if native in (np.uint8, np.uint16) else np.result_type(native, np.float32)
 
 
 def resized(frame: Array, size: Size) -> Array:
@@ -80,6 +81,13 @@ def _grey(frame: Array) -> Array:
     # Pillow has no deeper colour, so the core takes each pixel as an image.
     shares = softspan.ImageFeatures("pixels", 1).extract(frame.reshape(-1, 1, 1, 3))
     return cast(shares.reshape(frame.shape[:2]) * white(frame.dtype), frame.dtype)
+
+
+def sketch(frame: Array) -> Array:
+    """Just enough of a frame to know a copy of it by."""
+    finite = np.nan_to_num(frame, posinf=0, neginf=0) if frame.dtype.kind == "f" else frame
+    vector: Array = softspan.ImageFeatures("pixels", _SKETCH_SIDE).extract(finite[None])[0]
+    return vector
 
 
 def common_type(stacks: Iterable[Array]) -> np.dtype[Any]:

@@ -12,9 +12,10 @@ from softspan.loading import pixels
 from softspan.loading.companions import Source, refuse_depth_among_frames
 from softspan.loading.jobs import Job, Progress, run_jobs
 from softspan.loading.layout import SetFiles, with_companions
-from softspan.loading.media import MediaFile, Request
+from softspan.loading.media import MediaFile, Request, UnreadableFileError
 from softspan.loading.pixels import Array
 from softspan.loading.sizing import choose_size
+from softspan.loading.unreadable import UnreadableFilesError, ask_readable, warn
 from softspan.loading.video import VideoFile
 
 if TYPE_CHECKING:
@@ -26,13 +27,22 @@ _VIDEO_THREADS = 4  # at most: each holds decoded frames
 
 
 class LoadedSet(NamedTuple):
+    files: SetFiles
     frames: Array
     times: list[float] | None  # of a video's frames, in seconds
+    sketches: Array | None  # of images, on request: a few grey pixels of each frame
 
 
 def holds_vectors(found: Sequence[SetFiles]) -> bool:
     """Whether the sets are plain vectors, as opposed to images."""
-    files = {source.file.holds_vectors(): source.file for one in found for source in one.sources}
+    files, faults = {}, []
+    for file in (source.file for one in found for source in one.sources):
+        try:
+            files[file.holds_vectors()] = file
+        except UnreadableFileError as error:
+            faults.append(str(error))
+    if not files:
+        raise UnreadableFilesError(faults, can_be_skipped=False)
     if len(files) > 1:
         raise ValueError(
             f"{files[True].path}: holds vectors, which cannot be compared with the images of "
@@ -48,10 +58,12 @@ def read_sets(
     masks: bool = False,
     step: int = 1,
     shape: tuple[int, ...] | None = None,
+    skip_unreadable: bool = False,
+    sketches: bool = False,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[LoadedSet]:
-    """Decode the sets; `load_folder` explains the parameters."""
+    """Decode the sets, less any that is skipped whole; `load_folder` explains the parameters."""
     _check_options(features, step, shape)
     depth = features is not None and features.kind == "depth"
     chosen = [_choose_files(one, masks, depth) for one in found]
@@ -59,7 +71,7 @@ def read_sets(
     threads = thread_count(-1 if n_jobs is None else n_jobs)
     vectors = holds_vectors(found)
     if vectors:
-        reduce, side = _same_length(files[0], features), 0
+        reduce, side = _same_length(files, features), 0
     elif features is not None:
         reduce, side = (lambda frame: features.extract(frame[None])[0]), features.side
     else:
@@ -70,14 +82,44 @@ def read_sets(
     video_threads = min(max(threads // max(videos, 1), 1), _VIDEO_THREADS)
     request = Request(step, _OVERSAMPLING * side, video_threads)
     batch = min(_FILES_IN_A_JOB, max(len(files) // (8 * threads), 1))
-    jobs = [_make_jobs(sources, batch, request, reduce) for sources in chosen]
+    sketch = pixels.sketch if sketches and not vectors else None
+    jobs = [
+        [Job(files, request, reduce, sketch) for files in _batches(sources, batch, step)]
+        for sources in chosen
+    ]
     run_jobs(list(chain.from_iterable(jobs)), threads, progress)
+    _report(found, jobs, skip_unreadable)
 
-    times = [_times(of_set) for of_set in jobs]
     stacks = [[stack for job in of_set for stack in job.take()] for of_set in jobs]
     if features is None and not vectors:
         _make_alike(stacks, shape)
-    return [LoadedSet(_joined(parts), time) for parts, time in zip(stacks, times, strict=True)]
+    return [
+        LoadedSet(
+            one,
+            _joined(parts),
+            of_set[0].times if len(one.sources) == 1 else None,
+            np.stack([frame for job in of_set for frame in job.sketches]) if sketch else None,
+        )
+        for one, parts, of_set in zip(found, stacks, jobs, strict=True)
+        if parts
+    ]
+
+
+def _report(found: Sequence[SetFiles], jobs: list[list[Job]], skip_unreadable: bool) -> None:
+    """In the caller's thread and the files' order, whatever the threads did."""
+    every = list(chain.from_iterable(jobs))
+    faults = list(dict.fromkeys(fault for job in every for fault in job.faults))
+    any_read = any(job.stacks for job in every)
+    if faults and not (skip_unreadable and any_read):
+        raise UnreadableFilesError(faults, can_be_skipped=any_read)
+    for fault in faults:
+        warn(f"left out {fault}")
+    for loss in (loss for job in every for loss in job.losses):
+        warn(loss)
+    read = zip(found, jobs, strict=True)
+    labels = {one.label for one, of_set in read if any(job.stacks for job in of_set)}
+    for one in (one for one in found if one.label not in labels):
+        raise ValueError(f"{one.path}: no file of the class '{one.label}' can be read")
 
 
 def _check_options(features: object, step: object, shape: tuple[int, ...] | None) -> None:
@@ -106,11 +148,14 @@ def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
     return chosen
 
 
-def _same_length(first: MediaFile, features: "ImageFeatures | None") -> Callable[[Array], Array]:
+def _same_length(
+    files: Sequence[MediaFile], features: "ImageFeatures | None"
+) -> Callable[[Array], Array]:
     if features is not None:
         length, owner = features.length, "the image features give"
     else:
-        length, owner = len(next(first.frames(Request())).values), f"those of {first.path} have"
+        length, path = next(ask_readable(files, lambda file: (len(file.first_frame()), file.path)))
+        owner = f"those of {path} have"
 
     def check(vector: Array) -> Array:
         if len(vector) != length:
@@ -120,18 +165,11 @@ def _same_length(first: MediaFile, features: "ImageFeatures | None") -> Callable
     return check
 
 
-def _make_jobs(
-    sources: list[Source], batch: int, request: Request, reduce: Callable[[Array], Array]
-) -> list[Job]:
-    if request.step > 1 and not any(source.file.is_sequence() for source in sources):
-        sources = sources[:: request.step]
-    return [Job(sources[i : i + batch], request, reduce) for i in range(0, len(sources), batch)]
-
-
-def _times(jobs: list[Job]) -> list[float] | None:
-    times = [time for time in jobs[0].times if time is not None]
-    one_file = len(jobs) == 1 and len(jobs[0].sources) == 1
-    return times if one_file and len(times) == len(jobs[0].times) else None
+def _batches(sources: list[Source], length: int, step: int) -> list[list[Source]]:
+    files = (source.file for source in sources)
+    if step > 1 and not any(ask_readable(files, lambda file: file.is_sequence())):
+        sources = sources[::step]
+    return [sources[i : i + length] for i in range(0, len(sources), length)]
 
 
 def _make_alike(stacks: list[list[Array]], shape: tuple[int, ...] | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from softspan.loading.media import MediaFile
 from softspan.loading.pixels import Size
+from softspan.loading.unreadable import ask_readable
 from softspan.loading.video import VideoFile
 
 SMALL_PIXELS = 128 * 128
@@ -18,11 +19,13 @@ _FILES_ASKED = 101
 def choose_size(files: Sequence[MediaFile], step: int) -> Size:
     """The size of most files if it is small, else a fixed one, on which two folders will agree."""
     asked = min(len(files), _FILES_ASKED)
-    sizes = Counter(files[i * len(files) // asked].header().size for i in range(asked))
-    size, votes = sizes.most_common(1)[0]
-    if size is None or 2 * votes <= asked or size[0] * size[1] > SMALL_PIXELS:
+    sample = (files[i * len(files) // asked] for i in range(asked))
+    sizes = Counter(ask_readable(sample, lambda file: file.header().size))
+    size, votes = sizes.most_common(1)[0] if sizes else (None, 0)
+    if size is None or 2 * votes <= sizes.total() or size[0] * size[1] > SMALL_PIXELS:
         size = WORKING_SIZE
-    filmed = sum(file.header().frames for file in files if isinstance(file, VideoFile)) // step
+    videos = (file for file in files if isinstance(file, VideoFile))
+    filmed = sum(ask_readable(videos, lambda video: video.header().frames)) // step
     if filmed > LONG_VIDEO_FRAMES and size[0] * size[1] > LONG_VIDEO_SIZE[0] * LONG_VIDEO_SIZE[1]:
         return LONG_VIDEO_SIZE
     return size

@@ -1,0 +1,111 @@
+"""Which sets `softspan evaluate` holds out together."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from softspan._text import as_label, decoded
+from softspan.cli import twins
+from softspan.cli.console import counted, note
+from softspan.cli.validation import Folds, split_sets, stratified_splits
+from softspan.loading.classes import find_labelled_sets
+from softspan.loading.layout import SetFiles
+from softspan.loading.reader import LoadedSet
+
+_TWINS_SHOWN = 3
+
+
+def find_sets_to_evaluate(
+    folder: Path, test: Path | None, split: int
+) -> tuple[list[SetFiles], list[SetFiles]]:
+    """Those of `folder`, and those of `test`."""
+    found = find_labelled_sets(folder)
+    if len({one.label for one in found}) < 2:
+        raise ValueError(f"{folder}: holds one class, '{found[0].label}', and accuracy needs two")
+    if test:
+        known = {one.label for one in found}
+        tested = find_labelled_sets(test, one_class_is_usual=True)
+        for one in (one for one in tested if one.label not in known):
+            raise ValueError(f"{one.path}: is of the class '{one.label}', which {folder} lacks")
+        return found, tested
+    found = twins.with_live_stills_apart(found)
+    counts = Counter(one.label for one in found)
+    for one in (one for one in found if split == 1 and counts[one.label] == 1):
+        raise ValueError(
+            f"{one.path}: is the only set of class '{one.label}', so it cannot be held out; add "
+            "another, or cut each set in two with --split 2"
+        )
+    return found, []
+
+
+class Sets:
+    """The sets that were read, each cut into `split` parts, and the twins among the parts."""
+
+    def __init__(self, loaded: Sequence[LoadedSet], split: int) -> None:
+        self.files, self._split = [one.files for one in loaded], split
+        paths = [decoded(str(one.path)) for one in self.files]
+        parts = [f" (part {i + 1})" if split > 1 else "" for i in range(split)]
+        self.names = [path + part for path in paths for part in parts]
+        self.labels = np.repeat([one.label for one in self.files], split)
+        self.frames = split_sets([one.frames for one in loaded], paths, split)
+        sketches = [one.sketches for one in loaded if one.sketches is not None]
+        compared = split_sets(sketches, paths, split) if sketches else self.frames
+        copies = twins.copied_pairs(compared, are_sketches=bool(sketches))
+        # That the parts of one set are alike is what --split asks to overlook.
+        self._pairs = [pair for pair in copies if pair[0] // split != pair[1] // split]
+        self._pairs += self._of_parts(list(twins.live_photo_pairs(self.files)))
+        self._twin_numbers = twins.group_numbers(len(self.names), self._pairs)
+
+    def twin_names(self) -> list[list[str]]:
+        shared = np.flatnonzero(np.bincount(self._twin_numbers) > 1)
+        return [[self.names[i] for i in np.flatnonzero(self._twin_numbers == n)] for n in shared]
+
+    def cross_validation(
+        self, folder: Path, group: re.Pattern[str] | None, count: int, seed: int
+    ) -> Folds:
+        pairs = self._pairs
+        if group:
+            names = [as_label(one.path.relative_to(folder).as_posix()) for one in self.files]
+            # Each set with itself too, so that its parts stay together.
+            named = [*twins.named_pairs(names, group), *((i, i) for i in range(len(names)))]
+            pairs = pairs + self._of_parts(named)
+        groups = twins.group_numbers(len(self.names), pairs)
+        for label in dict.fromkeys(self.labels.tolist()):
+            members = np.flatnonzero(self.labels == label)
+            if len(set(groups[members])) == 1:
+                raise ValueError(
+                    f"{self.names[members[0]]}: the class '{label}' cannot be held out, since its "
+                    f"sets are {'all in one group' if group else 'one set, or copies of it'}; add "
+                    "another"
+                )
+        if found := self.twin_names():
+            shown = "; ".join(" = ".join(names[:_TWINS_SHOWN]) for names in found[:_TWINS_SHOWN])
+            note(
+                f"{sum(map(len, found)):,} sets are copies or Live Photos of one another, and "
+                f"each was kept in one fold with its twins, as in {shown}. --json lists them all."
+            )
+        splits = stratified_splits(self.labels, count, seed, groups)
+        return Folds(self.frames, self.labels, self.names, splits)
+
+    def single_test(self, tested: set[Path]) -> Folds:
+        """Tests on the sets with those paths, less the twins of any that it trains on."""
+        is_tested = np.array([one.path in tested for one in self.files])
+        train, test = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+        is_seen = np.isin(self._twin_numbers[test], self._twin_numbers[train])
+        if is_seen.all():
+            raise ValueError("--test holds no readable set that is not a twin of a training set")
+        if is_seen.any():
+            note(
+                f"Left out {counted(int(is_seen.sum()), 'test set')} with a copy or Live Photo in "
+                f"training, such as {self.names[test[is_seen][0]]}. --json lists all the twins."
+            )
+        return Folds(self.frames, self.labels, self.names, [(train, test[~is_seen])])
+
+    def _of_parts(self, pairs: Sequence[twins.Pair]) -> list[twins.Pair]:
+        split = self._split
+        parts = list(product(range(split), repeat=2))
+        return [(one * split + i, other * split + j) for one, other in pairs for i, j in parts]

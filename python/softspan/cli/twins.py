@@ -1,0 +1,134 @@
+"""Sets that show the same moment, and so must not be scored against each other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from softspan.loading.companions import Source
+from softspan.loading.images import ImageFile
+from softspan.loading.layout import SetFiles
+from softspan.loading.pixels import Array
+from softspan.loading.video import VideoFile
+
+Pair = tuple[int, int]
+
+_PROBES = 12  # frames of each set that are looked for in the others
+_SHARED = 1 / 3  # of those, in a twin
+_PROBES_AT_ONCE = 2048
+# Distances, as shares of a frame's length.
+_ROUNDING = 2e-3
+_RECOMPRESSION = 0.06
+_CAMERA_NAME = re.compile(r"[a-z]{2,5}[-_]?\d{4}", re.IGNORECASE)  # IMG_0042, PXL_20240101_...
+
+
+def copied_pairs(sets: Sequence[Array], are_sketches: bool) -> Iterator[Pair]:
+    """Sets that share frames. Sketches may differ as those of a resized or re-saved copy do."""
+    origin = 0 if are_sketches else np.mean([frames.mean(axis=0) for frames in sets], axis=0)
+
+    def standard(frames: Array) -> Array:
+        return _contrasts(frames) if are_sketches else (frames - origin).astype(np.float64)
+
+    probes = [standard(frames[:: -(-len(frames) // _PROBES)]) for frames in sets]
+    owners = np.repeat(np.arange(len(sets)), list(map(len, probes)))
+    every = np.concatenate(probes)
+    lengths = np.linalg.norm(every, axis=1)
+    shown = np.bincount(owners, lengths > 0)  # blank frames are alike in any two sets
+    spreads = np.array(list(map(_spread, probes)))
+    for other, frames in enumerate(sets):
+        tolerance = _ROUNDING * lengths
+        if are_sketches:
+            # Under a fixed camera all frames are near; a copy is nearer than a set's own frames.
+            spread = np.fmax(spreads[owners], spreads[other])
+            tolerance = np.fmax(tolerance, np.fmin(_RECOMPRESSION, spread / 2))
+        is_found = (_nearest(every, lengths, standard(frames)) < tolerance) & (lengths > 0)
+        found = np.bincount(owners, is_found)
+        twins = np.flatnonzero((found > 0) & (found >= _SHARED * shown))
+        yield from ((int(one), other) for one in twins if one != other)
+
+
+def _contrasts(sketches: Array) -> Array:
+    """Of length 1 whatever the brightness, or 0 for a blank frame."""
+    centred = sketches - sketches.mean(axis=1, keepdims=True, dtype=np.float64)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    is_blank = lengths <= _ROUNDING * np.linalg.norm(sketches, axis=1, keepdims=True)
+    return np.asarray(centred / np.where(is_blank, np.inf, lengths))
+
+
+def _spread(frames: Array) -> float:
+    """How near the frames commonly come to one another; NaN for a lone one."""
+    frames = frames[frames.any(axis=1)]
+    first, second = np.triu_indices(len(frames), 1)
+    distances = np.linalg.norm(frames[first] - frames[second], axis=1)
+    return float(np.percentile(distances, 25)) if len(distances) else np.nan
+
+
+def _nearest(probes: Array, lengths: Array, frames: Array) -> Array:
+    halves = np.einsum("ij,ij->i", frames, frames) / 2
+    blocks = np.split(probes, range(_PROBES_AT_ONCE, len(probes), _PROBES_AT_ONCE))
+    best = np.concatenate([(block @ frames.T - halves).max(axis=1) for block in blocks])
+    return np.asarray(np.sqrt((lengths**2 - 2 * best).clip(min=0)))
+
+
+def live_photo_pairs(found: Sequence[SetFiles]) -> Iterator[Pair]:
+    """Sets of which one holds a still and the other the clip of the same name."""
+    stills = defaultdict(list)
+    for index, one in enumerate(found):
+        for source in one.sources:
+            if isinstance(source.file, ImageFile):
+                stills[_moment(source, one.label)].append(index)
+    for index, one in enumerate(found):
+        for source in one.sources:
+            if isinstance(source.file, VideoFile):
+                yield from ((index, i) for i in stills[_moment(source, one.label)] if i != index)
+
+
+def with_live_stills_apart(found: Sequence[SetFiles]) -> list[SetFiles]:
+    """Each loose still that has a clip as a set, since together they would tie all the clips."""
+    clips = {
+        _moment(one.sources[0], one.label)
+        for one in found
+        if isinstance(one.sources[0].file, VideoFile) and one.path == one.sources[0].file.path
+    }
+    sets = []
+    for one in found:
+        live = [s for s in one.sources if _moment(s, one.label) in clips]
+        if len(live) < 2:
+            sets.append(one)
+            continue
+        if others := [source for source in one.sources if source not in live]:
+            sets.append(replace(one, sources=others))
+        sets += (replace(one, path=source.file.path, sources=[source]) for source in live)
+    return sets
+
+
+def _moment(source: Source, label: str) -> tuple[object, str]:
+    """A camera's name for a shot holds throughout a class; another name only in its folder."""
+    path = source.file.path
+    name = re.sub(r"(_hevc|\.mp)$", "", path.stem.lower())
+    return label if _CAMERA_NAME.match(name) else path.parent, name
+
+
+def named_pairs(names: Sequence[str], pattern: re.Pattern[str]) -> Iterator[Pair]:
+    """Sets in whose names the pattern, or its brackets, find the same text."""
+    groups = defaultdict(list)
+    for index, name in enumerate(names):
+        match = pattern.search(name)
+        if match is None:
+            raise ValueError(f"{name}: is in no group, since '{pattern.pattern}' does not match it")
+        groups[match.groups() or match[0]].append(index)
+    for members in groups.values():
+        yield from pairwise(members)
+
+
+def group_numbers(count: int, pairs: Sequence[Pair]) -> Array:
+    """A number for each set, which is the same for any two that a chain of pairs joins."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.array(pairs, np.int32).reshape(-1, 2).T
+    links = coo_array((np.ones(len(pairs)), tuple(ends)), shape=(count, count))
+    return np.asarray(connected_components(links, directed=False)[1])
