@@ -209,7 +209,7 @@ def test_ordinary_photographs_load_no_further_library(tmp_path):
     program = "import softspan, sys; softspan.load_set(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True).split()
     assert "PIL" in loaded
-    assert not {"av", "imagecodecs", "netpbmfile", "pillow_heif", "tifffile"} & set(loaded)
+    assert not {"av", "imagecodecs", "netpbmfile", "pi_heif", "tifffile"} & set(loaded)
 
 
 @pytest.mark.parametrize("rectified", [False, True])

@@ -28,7 +28,7 @@ def test_the_official_reader_opens_it_and_the_checksum_is_xxh64(fitted, tmp_path
     fitted.save(tmp_path / "model")
     data = (tmp_path / "model").read_bytes()
     with safetensors.safe_open(tmp_path / "model", "numpy") as file:
-        assert file.metadata()["version"] == "1"
+        assert file.metadata()["version"] == "2"
         assert json.loads(file.metadata()["options"])["method"] == fitted.method
         assert file.get_tensor("checksum").tobytes() == data[-8:]
     assert struct.unpack("<Q", data[-8:])[0] == xxhash.xxh64_intdigest(data[:-8])
@@ -52,8 +52,8 @@ def test_any_damage_is_refused(saved):
 
 
 def test_a_newer_file_says_to_upgrade(saved):
-    saved.write_bytes(saved.read_bytes().replace(b'"version":"1"', b'"version":"2"'))
-    with pytest.raises(softspan.FormatError, match=r"version 2, newer .* upgrade"):
+    saved.write_bytes(saved.read_bytes().replace(b'"version":"2"', b'"version":"3"'))
+    with pytest.raises(softspan.FormatError, match=r"version 3, newer .* upgrade"):
         softspan.load(saved)
 
 

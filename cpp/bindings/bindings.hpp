@@ -22,11 +22,25 @@ Frames view_of(py::handle array, int frame_axis);
 /// Reports to `progress`, unless that is None, and stops on Ctrl-C.
 Run make_run(int threads, py::handle progress);
 
+void raise_input_error(const InputError& error);
+/// Lets calls in other threads end safely when the program exits.
+void watch_exit();
+
+/// Releases the GIL for its lifetime.
+class Unlocked {
+ public:
+  Unlocked();
+  Unlocked(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  PyThreadState* state_;
+};
 struct Prepared {
   Prepared() { load_lapack(); }
 };
 /// For a call that computes.
-using Computes = py::call_guard<Prepared, py::gil_scoped_release>;
+using Computes = py::call_guard<Prepared, Unlocked>;
 
 /// Hands the values over to NumPy, uncopied.
 template <class T>

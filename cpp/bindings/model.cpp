@@ -34,6 +34,10 @@ void bind_summary(py::module_& module) {
       .def_readonly("filled", &Summary::filled)
       .def_readonly("enrollable", &Summary::enrollable)
       .def_readonly("false_accept_rate", &Summary::false_accept_rate)
+      .def_readonly("probabilities", &Summary::probabilities)
+      .def_readonly("origin", &Summary::origin)
+      .def_readonly("held_out_accuracy", &Summary::held_out_accuracy)
+      .def_readonly("held_out", &Summary::held_out)
       .def_readonly("between_class", &Summary::between_class)
       .def_readonly("within_class", &Summary::within_class);
 }
@@ -68,6 +72,7 @@ void bind_model(py::module_& module) {
           },
           Computes())
       .def("top", &Model::top, Computes())
+      .def("compare", &Model::compare, Computes())
       .def("transform", &Model::transform, Computes())
       .def("score_pairs", &Model::score_pairs, Computes())
       .def(
@@ -78,6 +83,7 @@ void bind_model(py::module_& module) {
           Computes())
       .def("projection", &Model::projection)
       .def("options", &Model::options)
+      .def("chosen", &Model::chosen)
       .def("classes", &Model::classes)
       .def("summary", &Model::summary);
 }

@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "extractors/area_average.hpp"
+#include "linalg/lapack.hpp"
 #include "platform/simd/kernels.hpp"
 #include "support/check.hpp"
 #include "support/routes.hpp"
@@ -11,8 +12,7 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
   try {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const InputError& error) {
-    const py::object type = py::module_::import("softspan._errors").attr("InputError");
-    PyErr_SetObject(type.ptr(), type(error.what(), error.set, error.frame, error.cause()).ptr());
+    raise_input_error(error);
   } catch (const std::filesystem::filesystem_error& error) {
     const py::object path = py::str(py::cast(error.path1()));
     PyErr_SetObject(PyExc_OSError,
@@ -34,7 +34,7 @@ void bind_features(py::module_& module) {
       [](const Frames& images, const Options& options, const Run& run) {
         return options.features.value().extract(images, run);
       },
-      py::call_guard<py::gil_scoped_release>());
+      py::call_guard<Unlocked>());
   module.def(
       "area_average",
       [](const Frames& image, Index height, Index width) {
@@ -43,7 +43,7 @@ void bind_features(py::module_& module) {
                 "an image cannot be brought to ", height, "x", width, " pixels");
         return to_table<double>(AreaAverage(height, width)(Image::first_of(image)));
       },
-      py::call_guard<py::gil_scoped_release>());
+      py::call_guard<Unlocked>());
 }
 
 void bind_geometry(py::module_& module) {
@@ -57,9 +57,11 @@ void bind_geometry(py::module_& module) {
       Computes());
   module.def(
       "canonical_angles",
-      [](const Frames& first, const Frames& second, const Options& options) {
-        CanonicalAngles found = canonical_angles(first, second, options.m,
-                                                 options.weighting.value_or(Weighting::eigenvalue));
+      [](const Frames& first, const Frames& second, const Options& options, bool vectors,
+         const Run& run) {
+        CanonicalAngles found =
+            canonical_angles(first, second, options.m,
+                             options.weighting.value_or(Weighting::eigenvalue), vectors, run);
         return std::tuple(std::move(found.angles), std::move(found.first), std::move(found.second),
                           std::move(found.first_blends), std::move(found.second_blends));
       },
@@ -77,25 +79,18 @@ void bind_geometry(py::module_& module) {
 
 }  // namespace
 
-Run make_run(int threads, py::handle progress) {
-  return {threads, [progress](std::string_view stage, double done) {
-            const py::gil_scoped_acquire acquire;
-            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-            if (!progress.is_none()) progress(stage, done);
-          }};
-}
-
 }  // namespace softspan
 
 PYBIND11_MODULE(_core, module) {
   using namespace softspan;
   py::register_local_exception<FormatError>(module, "FormatError", PyExc_ValueError);
   py::register_local_exception_translator(translate);
+  watch_exit();
+  module.def("limit_each_thread", [](std::uintptr_t get, std::uintptr_t set) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ctypes gives addresses as integers
+    lapack::thread_limit = {reinterpret_cast<int (*)()>(get), reinterpret_cast<void (*)(int)>(set)};
+  });
   module.def("tables", tables_to_json);
-  module.def("error_message",
-             [](std::optional<Index> set, std::optional<Index> frame, const std::string& cause) {
-               return std::string(InputError(set, frame, cause).what());
-             });
   module.def("instruction_set", [] { return simd::kernels().instruction_set; });
   module.def("force_routes", force_routes);
 #define SOFTSPAN_ROUTE_NAME(name) #name,

@@ -1,10 +1,11 @@
 """The fitted attributes, which all read the one fitted model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from softspan._fitted import LABEL_DTYPE, Fitted
+from softspan._fitted import COLUMNS, LABEL_DTYPE, Fitted
 from softspan._sets import Array
 
 
@@ -21,6 +22,33 @@ class FittedAttributes:
         except AttributeError:
             name = type(self).__name__
             raise NotFittedError(f"This {name} is not fitted yet: call fit first") from None
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """`NAME_` is the value in use for each parameter NAME."""
+            fitted = vars(self).get("_fitted")
+            if fitted and name.endswith("_") and name[:-1] in fitted.chosen:
+                return fitted.chosen[name[:-1]]
+            return object.__getattribute__(self, name)  # raises the ordinary error
+
+    @property
+    def chosen_params_(self) -> dict[str, Any]:
+        """The parameters with all that `fit` chose filled in. They give the same model again."""
+        return dict(self._state.chosen)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The columns of the data frames given to `fit`. Absent if there were none."""
+        if self._state.columns is None:
+            raise AttributeError("feature_names_in_: the training sets had no column names")
+        return np.array(self._state.columns, dtype=object)
+
+    @property
+    def origin_(self) -> Array | None:
+        """What `standardize` takes off each frame before `projection_`, or None."""
+        origin = self._state.summary.origin
+        return origin if origin.size else None
 
     @property
     def classes_(self) -> Array:
@@ -102,4 +130,4 @@ class FittedAttributes:
     def notes_(self) -> dict[str, str]:
         """The text given to `fit`, which is saved with the model."""
         notes = self._state.options["notes"]
-        return {key: note for key, note in notes.items() if key != LABEL_DTYPE}
+        return {key: note for key, note in notes.items() if key not in (LABEL_DTYPE, COLUMNS)}

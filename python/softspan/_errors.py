@@ -1,7 +1,5 @@
 """Bad input, with where it was found."""
 
-from softspan import _core
-
 
 class InputError(ValueError):
     """Bad frames, labels or parameters, or input past a limit.
@@ -26,7 +24,7 @@ class InputError(ValueError):
         super().__init__(message)
         self.set, self.frame, self.cause = set, frame, message if cause is None else cause
 
-    @classmethod
-    def at(cls, set: int | None, frame: int | None, cause: str) -> "InputError":
-        """About one set or frame, worded as the core words it."""
-        return cls(_core.error_message(set, frame, cause), set, frame, cause)
+
+def refusal(name: str, cause: str) -> InputError:
+    """About the thing of that name, such as "set 2"."""
+    return InputError(f"{name} {cause}", cause=cause)

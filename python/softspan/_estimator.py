@@ -1,8 +1,9 @@
 """The contract that every classifier keeps."""
 
+import json
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter, Signature
 from operator import index
 from os import PathLike
@@ -14,8 +15,9 @@ from sklearn.exceptions import NotFittedError
 
 from softspan import _core
 from softspan._attributes import FittedAttributes
+from softspan._columns import check_names, common_names
 from softspan._features import ImageFeatures
-from softspan._fitted import LABEL_DTYPE, Fitted
+from softspan._fitted import COLUMNS, LABEL_DTYPE, Fitted
 from softspan._labels import core_label, core_labels
 from softspan._match import Match, Stream, as_match
 from softspan._options import options_json
@@ -30,14 +32,14 @@ Self = TypeVar("Self", bound="SetClassifier")
 METHODS: dict[str, type["SetClassifier"]] = {}
 
 
-def _constructor(defaults: dict[str, Any]) -> Callable[..., None]:
+def _constructor(defaults: dict[str, Any], positional: int) -> Callable[..., None]:
     """An `__init__` that keeps its arguments untouched, as scikit-learn requires."""
-    (first, default), *others = defaults.items()
+    kinds = [Parameter.POSITIONAL_OR_KEYWORD] * positional + [Parameter.KEYWORD_ONLY] * len(defaults)
+    own = zip(defaults.items(), kinds, strict=False)
     signature = Signature(
         [
             Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
-            Parameter(first, Parameter.POSITIONAL_OR_KEYWORD, default=default),
-            *(Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in others),
+            *(Parameter(name, kind, default=value) for (name, value), kind in own),
         ]
     )
 
@@ -59,6 +61,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     """
 
     method: ClassVar[str]
+    _positional: ClassVar[int] = 1  # parameters that need no keyword
     features: ImageFeatures | None
     n_jobs: int | None
 
@@ -70,7 +73,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """A class that names a method takes its parameters and defaults from the core's table."""
         if "method" in vars(cls) and "__init__" not in vars(cls):
             defaults = {**PARAMETERS[cls.method], "features": None, "n_jobs": None}
-            cls.__init__ = _constructor(defaults)  # type: ignore[method-assign]
+            cls.__init__ = _constructor(defaults, cls._positional)  # type: ignore[method-assign]
             METHODS.setdefault(cls.method, cls)
         super().__init_subclass__(**kwargs)
 
@@ -87,9 +90,14 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         if parameters.get("random_state", 0) is None:
             del parameters["random_state"]
         features = None if self.features is None else options_json(features=self.features)
+        if isinstance(weights := parameters.get("class_weight"), Mapping):
+            parameters["class_weight"] = [[core_label(k), value] for k, value in weights.items()]
+        X = list(X) if isinstance(X, Iterator) else X
         sets = Layout(features=features).many(X)
         labels, dtype = core_labels(y)
         notes = {**(notes or {}), LABEL_DTYPE: dtype}
+        if columns := common_names(X):
+            notes[COLUMNS] = json.dumps(columns)
         options = options_json(method=self.method, notes=notes, **parameters)
         with training_threads(self.n_jobs) as threads:
             self._fitted = Fitted(_core.Model.train(sets, labels, options, (threads, progress)))
@@ -117,17 +125,17 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """Remove a class, as if it had never been fitted. Drops any calibration."""
         return self._update(lambda model, threads: model.forget(core_label(label), threads))
 
-    def calibrate(self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float = 0.01) -> Self:
+    def calibrate(self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float | None = 0.01) -> Self:
         """Fit a threshold for strangers, and class probabilities, to held-out sets.
 
         A label that the model does not know marks a stranger. If there is none, classes are left
         out of the model in turn. It takes 1 / false_accept_rate - 1 such sets at least.
+        With a rate of None only the probabilities are fitted, which any number of classes allows.
         """
         sets = self._sets(self._state, X)
         labels, _ = core_labels(y)
-        return self._update(
-            lambda model, threads: model.calibrate(sets, labels, float(false_accept_rate), threads)
-        )
+        rate = None if false_accept_rate is None else float(false_accept_rate)
+        return self._update(lambda model, threads: model.calibrate(sets, labels, rate, threads), warn=False)
 
     def predict(self, X: SetsLike) -> Array:
         """The best label of each set, stranger or not."""
@@ -142,15 +150,28 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     @property
     def predict_proba(self) -> Callable[[SetsLike], Array]:
-        """`predict_proba(X)` gives (sets, classes). It exists once the model is calibrated."""
-        state = self._state
-        if state.summary.false_accept_rate is None:
-            raise NotFittedError("predict_proba needs a calibrated model: call calibrate first")
+        """`predict_proba(X)` gives (sets, classes).
+
+        It exists for `Auto`, with `probability=True`, and once a model is calibrated.
+        """
+        if getattr(self, "probability", True) is False and not self._state.summary.probabilities:
+            raise NotFittedError("predict_proba needs probability=True, or a call of calibrate")
 
         def predict_proba(X: SetsLike) -> Array:
+            state = self._state
             return self._query(state, state.model.probabilities, X)
 
         return predict_proba
+
+    def compare(self, first: SetsLike, second: SetsLike) -> float:
+        """For verification: how alike two sets are in the learned space, of known classes or not.
+
+        Symmetric; at most 1, and 1 for a set with itself, except for PSS's and PKSS's likelihoods.
+        """
+        state = self._state
+        check_names([first, second], state.columns, type(self).__name__)
+        sets = state.layout.numbered(first, 0), state.layout.numbered(second, 1)
+        return state.model.compare(*sets, thread_count(self.n_jobs))
 
     def similarity(self, X: SetsLike) -> Array:
         """(sets, training sets), in training order. Higher is more alike."""
@@ -160,7 +181,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def kneighbors(self, X: SetsLike, n_neighbors: int | None = None) -> tuple[Array, Array]:
         """The similarities and indices of each set's nearest training sets, best first."""
         state = self._state
-        count = state.options["n_neighbors"] if n_neighbors is None else n_neighbors
+        count = state.chosen.get("n_neighbors", 1) if n_neighbors is None else n_neighbors
         return state.model.neighbors(self._sets(state, X), index(count), thread_count(self.n_jobs))
 
     def classify(self, frames: SetsLike) -> Match:
@@ -170,19 +191,22 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def top(self, frames: SetsLike, k: int = 5) -> list[Match]:
         """One set's best `k` classes, best first."""
         state = self._state
+        check_names([frames], state.columns, type(self).__name__)
         found = state.model.top(state.layout.one(frames), index(k), thread_count(self.n_jobs))
         return [as_match(match, state.labels) for match in found]
 
     def stream(self, window: int = 30) -> Stream:
         """A stream whose `push(frame)` classifies the last `window` frames."""
         state = self._state
-        return Stream(state.model.stream(index(window)), state.labels)
+        return Stream(state.model.stream(index(window)), state.labels, state.columns)
 
     def save(self, path: str | PathLike[str], training_state: bool = True) -> None:
         """Replace the file whole or not at all. Without the training state it only classifies."""
         self._state.model.save(path, training_state)
 
     def _sets(self, state: Fitted, X: SetsLike) -> Sets:
+        X = list(X) if isinstance(X, Iterator) else X
+        check_names(X, state.columns, type(self).__name__)
         sets = state.layout.many(X)
         if not isinstance(sets, list) and sets.shape[1] == 1 and state.layout.frame_shape:
             given, known = math.prod(sets.shape[2:]), state.summary.features
@@ -196,12 +220,12 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def _query(self, state: Fitted, call: Callable[[Sets, int], Array], X: SetsLike) -> Array:
         return call(self._sets(state, X), thread_count(self.n_jobs))
 
-    def _update(self: Self, change: Callable[[_core.Model, int], _core.Model]) -> Self:
+    def _update(self: Self, change: Callable[[_core.Model, int], _core.Model], warn: bool = True) -> Self:
         while True:
             old = self._state
             with training_threads(self.n_jobs) as threads:
                 new = Fitted(change(old.model, threads))
-            if old.summary.false_accept_rate and not new.summary.false_accept_rate:
+            if warn and old.summary.false_accept_rate and not new.summary.false_accept_rate:
                 warnings.warn(
                     "the calibration no longer fits the model and was dropped: "
                     "strangers are accepted until you calibrate again",

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from softspan import _core
 from softspan._options import options_json
 from softspan._sets import Layout, Sets, SetsLike, image_features, map_sets
+from softspan._tables import DEFAULT_EXTRACTOR
 from softspan._threads import thread_count
 
 
@@ -25,7 +26,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
         Side of the square that a frame is averaged down to. Default: the kind's own.
     """
 
-    def __init__(self, kind: str = "pixels", size: int | None = None) -> None:
+    def __init__(self, kind: str = DEFAULT_EXTRACTOR, size: int | None = None) -> None:
         self.kind = kind
         self.size = size
 
@@ -38,6 +39,11 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
     def length(self) -> int:
         """Values in the vector of one frame."""
         return _core.feature_sizes(self._options())[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """How to lay that vector out: (side, side) if it is itself a picture, else (length,)."""
+        return tuple(_core.feature_sizes(self._options())[2].tolist())
 
     def extract(self, images: Any, n_jobs: int | None = 1) -> NDArray[np.float32]:
         """(frames, length), from (frames, height, width[, channels]), a list or one image."""

@@ -6,10 +6,11 @@ from typing import Any
 
 from softspan import _core
 from softspan._labels import as_classes
-from softspan._options import options_json
+from softspan._options import as_parameters, options_json
 from softspan._sets import Layout
 
 LABEL_DTYPE = "python.label_dtype"
+COLUMNS = "python.columns"
 
 
 class Fitted:
@@ -21,10 +22,16 @@ class Fitted:
         self.summary = model.summary()
         self.classes = as_classes(model.classes(), self.options["notes"].get(LABEL_DTYPE, ""))
         self.labels: list[Any] = self.classes.tolist()
+        self.columns: list[str] | None = json.loads(self.options["notes"].get(COLUMNS, "null"))
         features = self.options["features"]
         self.layout = Layout(
             tuple(self.summary.frame_shape.tolist()), features and options_json(features=features)
         )
+
+    @cached_property
+    def chosen(self) -> dict[str, Any]:
+        """The method's parameters, with all that training chose filled in."""
+        return as_parameters(json.loads(self.model.chosen()))
 
     @cached_property
     def projection(self) -> Any:

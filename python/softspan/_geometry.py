@@ -38,8 +38,14 @@ def canonical_pairs(
     a: SetsLike, b: SetsLike, m: int | None = None, *, weighting: str = "eigenvalue"
 ) -> CanonicalPairs:
     """`canonical_angles`, with the vectors and the frames that they are made of."""
-    sets = Layout().one(a, "set 0"), Layout().one(b, "set 1")
-    return CanonicalPairs(*_core.canonical_angles(*sets, options_json(m=m, weighting=weighting)))
+    return _pairs(a, b, m, weighting, vectors=True)
+
+
+def _pairs(a: SetsLike, b: SetsLike, m: int | None, weighting: str, vectors: bool) -> CanonicalPairs:
+    sets = Layout().numbered(a, 0), Layout().numbered(b, 1)
+    options = options_json(m=m, weighting=weighting)
+    # One thread of the core's, since the work is LAPACK's, which has its own.
+    return CanonicalPairs(*_core.canonical_angles(*sets, options, vectors, 1))
 
 
 @overload
@@ -74,7 +80,7 @@ def canonical_angles(
     the rest are weighted by "eigenvalue" or "singular" value, or left out ("binary").
     `return_vectors` adds each set's canonical vectors, (angles, features).
     """
-    found = canonical_pairs(a, b, m, weighting=weighting)
+    found = _pairs(a, b, m, weighting, return_vectors)
     return (found.angles, found.first, found.second) if return_vectors else found.angles
 
 

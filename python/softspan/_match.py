@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from softspan import _core
+from softspan._columns import common_names
 from softspan._sets import as_array
 
 
@@ -16,7 +17,7 @@ class Match(NamedTuple):
     score: float
     """The class's similarity: that of its best set, or of its pooled frames for PSS and PKSS."""
     confidence: float | None
-    """The class's probability, given that the set is no stranger. None until calibrated."""
+    """The class's probability, given that the set is no stranger. None if the model has none."""
     margin: float
     """The lead over the best other class, on a scale that does not grow with the set's rank."""
     nearest: Any
@@ -34,12 +35,15 @@ def as_match(found: "_core._Match", labels: list[Any]) -> Match:
 class Stream:
     """A sliding window of frames, on the model as it was when the stream was opened."""
 
-    def __init__(self, stream: _core.Stream, labels: list[Any]) -> None:
+    def __init__(self, stream: _core.Stream, labels: list[Any], columns: list[str] | None) -> None:
         self._stream = stream
+        self._columns = columns
         self._labels = labels
 
     def push(self, frame: ArrayLike) -> Match:
         """Add one frame and classify the window. A bad frame raises and changes nothing."""
+        if self._columns:
+            common_names([frame], self._columns)
         return as_match(self._stream.push(as_array(frame, "the frame")[None]), self._labels)
 
     def reset(self) -> None:

@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from softspan._tables import PARAMETERS
+
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if hasattr(value, "get_params"):
@@ -20,3 +24,16 @@ def _plain(value: Any) -> Any:
 
 def options_json(**options: Any) -> str:
     return json.dumps(_plain(options), default=repr)
+
+
+def as_parameters(options: dict[str, Any]) -> dict[str, Any]:
+    """The core's options as the method's classifier takes them, apart from the features."""
+    defaults = PARAMETERS[options["method"]]
+    parameters = {
+        name: default if options[name] is None else options[name]
+        for name, default in defaults.items()
+        if name != "features"
+    }
+    if isinstance(parameters.get("class_weight"), list):
+        parameters["class_weight"] = dict(parameters["class_weight"])
+    return parameters

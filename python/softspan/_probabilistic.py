@@ -1,5 +1,6 @@
 """The classifiers that model differences between frames; see docs/methods.md."""
 
+from softspan._columns import check_names
 from softspan._estimator import SetClassifier
 from softspan._sets import Array, SetsLike
 
@@ -11,8 +12,9 @@ class DifferenceClassifier(SetClassifier):
         The log-likelihood of their difference up to a constant, or for MAP the log ratio.
         """
         state = self._state
+        check_names([first, second], state.columns, type(self).__name__)
         return state.model.score_pairs(
-            state.layout.one(first, "set 0"), state.layout.one(second, "set 1")
+            state.layout.numbered(first, 0), state.layout.numbered(second, 1)
         )
 
 

@@ -6,6 +6,7 @@ from softspan import _core, _probabilistic, _subspace  # noqa: F401  their class
 from softspan._estimator import METHODS, SetClassifier
 from softspan._features import ImageFeatures
 from softspan._fitted import Fitted
+from softspan._options import as_parameters
 
 __all__ = ["METHODS", "load"]
 
@@ -13,12 +14,8 @@ __all__ = ["METHODS", "load"]
 def load(path: str | PathLike[str]) -> SetClassifier:
     """Open a model saved from Python or C++. A damaged, foreign or newer file is a FormatError."""
     fitted = Fitted(_core.Model.load(path))
-    options = dict(fitted.options)
-    options["features"] = options["features"] and ImageFeatures(**options["features"])
-    classifier = METHODS[options["method"]]()
-    names = classifier.get_params(deep=False)
-    classifier.set_params(
-        **{name: options[name] for name in names if options.get(name) is not None}
-    )
+    features = fitted.options["features"] and ImageFeatures(**fitted.options["features"])
+    kind = METHODS[fitted.options["method"]]
+    classifier = kind(features=features, **as_parameters(fitted.options))
     classifier._fitted = fitted
     return classifier

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 
 from softspan import _core
+from softspan._errors import InputError, refusal
 
 Array: TypeAlias = NDArray[Any]
 Sets: TypeAlias = Array | list[Array]
@@ -21,16 +22,15 @@ MOST_CHANNELS = 4
 
 def refuse_masked(values: Any, name: str) -> None:
     if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values: fill them, or drop them")
+        raise refusal(name, f"has masked values: fill them, or drop them")
 
 
 def _refuse_stand_in(values: Any, name: str) -> None:
     """What is passed where the pixels were never read."""
     if values is None:
-        raise ValueError(f"{name} is None, which cv2.imread returns for a file that it cannot read")
+        raise refusal(name, f"is None, which cv2.imread returns for a file that it cannot read")
     if isinstance(values, str | PathLike):
-        raise ValueError(
-            f"{name} is a path ({str(values)!r}), not frames: read it with softspan.load_set, or "
+        raise refusal(name, f"is a path ({str(values)!r}), not frames: read it with softspan.load_set, or "
             "a folder of classes with softspan.load_folder"
         )
 
@@ -78,13 +78,12 @@ def as_array(values: Any, name: str) -> Array:
         if array.dtype == object and not any(isinstance(v, PathLike) for v in array.flat[:1]):
             array = np.array(array.tolist(), dtype=np.float64)
     except ValueError as error:
-        raise ValueError(f"{name} is not frames of numbers, all of one shape: {error}") from None
+        raise refusal(name, f"is not frames of numbers, all of one shape: {error}") from None
     if array.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {name} is complex")
+        raise InputError(f"Complex data not supported: {name} is complex", cause="is complex")
     if array.dtype.kind not in "biuf":
         advice = "; if they are paths, read them with softspan.load_set"
-        raise ValueError(
-            f"{name} holds {array.dtype} values, not numbers{advice * (array.dtype.kind in 'OSU')}"
+        raise refusal(name, f"holds {array.dtype} values, not numbers{advice * (array.dtype.kind in 'OSU')}"
         )
     native = array.dtype.newbyteorder("=")
     return array.astype(native if native in _VIEWABLE else np.float64, copy=False)
@@ -99,7 +98,7 @@ def image_features(images: Any, options: str, threads: int, name: str) -> NDArra
         is_lone = _is_image(array) and (array.ndim == 2 or len(array) > 1)
         return _core.extract_features(array[None] if is_lone else array, options, threads)
     if not images:
-        raise ValueError(f"{name} is empty: it has no frames")
+        raise refusal(name, f"is empty: it has no frames")
     rows = []
     for index, image in enumerate(images):
         place = f"{name}, frame {index}"
@@ -107,8 +106,8 @@ def image_features(images: Any, options: str, threads: int, name: str) -> NDArra
         _refuse_channels_first(frame.shape[1:], place)
         try:
             rows.append(_core.extract_features(frame, options, 1))
-        except ValueError as error:
-            raise ValueError(f"{place}: {str(error).removeprefix('frame 0: ')}") from None
+        except InputError as error:
+            raise InputError(f"{place}: {error.cause}", None, index, error.cause) from None
     return np.concatenate(rows)
 
 
@@ -138,9 +137,9 @@ class Layout:
         if self._is_frame(array):
             return array[None]
         if array.ndim == 0:
-            raise ValueError(f"{name} is a single number, not frames")
+            raise refusal(name, f"is a single number, not frames")
         if array.ndim == 1:
-            raise ValueError(f"{name} is empty: it has no frames")
+            raise refusal(name, f"is empty: it has no frames")
         if self.features:
             _refuse_channels_first(array.shape[1:], name)
         return array
@@ -168,7 +167,15 @@ class Layout:
             return array[:, None] if lone_frames else array
         if self.features is None and len(self.frame_shape) < 2 and all(map(_is_plain_set, sets)):
             return list(sets)
-        return [self.one(frames, f"set {index}") for index, frames in enumerate(sets)]
+        return [self.numbered(frames, index) for index, frames in enumerate(sets)]
+
+    def numbered(self, frames: Any, index: int) -> Array:
+        """One of several sets."""
+        try:
+            return self.one(frames, f"set {index}")
+        except InputError as error:
+            error.set = index
+            raise
 
 
 def _is_plain_set(frames: Any) -> bool:

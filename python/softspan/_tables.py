@@ -10,5 +10,5 @@ _TABLES = json.loads(_core.tables())
 PARAMETERS: dict[str, dict[str, Any]] = {name: dict(own) for name, own in _TABLES["methods"]}
 """Each method's parameters, with their defaults."""
 EXTRACTORS: list[str] = _TABLES["extractors"]
-DEFAULT_METHOD: str = _TABLES["options"]["method"]
+
 DEFAULT_EXTRACTOR: str = _TABLES["features"]["kind"]

@@ -24,9 +24,11 @@ struct CanonicalAngles {
 };
 
 /// The SVD of Eq. 14, in float64. `m` unset gives every direction that a set spans full weight.
+/// Without `vectors`, which is quicker, only the angles are given.
 SOFTSPAN_API CanonicalAngles canonical_angles(const Frames& first, const Frames& second,
                                               std::optional<int> m = {},
-                                              Weighting weighting = Weighting::eigenvalue);
+                                              Weighting weighting = Weighting::eigenvalue,
+                                              bool vectors = true, const Run& run = {});
 
 /// (first, second): the sum of squared canonical cosines, a positive semi-definite kernel. With
 /// `normalize` a set's similarity to itself is 1. `m` unset is chosen from the feature count.

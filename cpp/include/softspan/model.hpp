@@ -23,7 +23,7 @@ struct Match {
   double score = 0;
   /// The lead over the best other class, on a scale that does not grow with the set's rank.
   double margin = 0;
-  /// The class's probability, given that the set is no stranger. Needs calibration.
+  /// The class's probability, given that the set is no stranger, if the model has probabilities.
   std::optional<double> confidence;
 };
 
@@ -49,9 +49,14 @@ struct Summary {
   double gamma = 0;                ///< 0 without a kernel
   bool filled = false;             ///< the class subspaces fill the space: see docs/methods.md
   bool enrollable = false;         ///< the training state is present
-  std::optional<double> false_accept_rate;  ///< set when calibrated
-  Spectrum between_class;                   ///< empty where no dense solve was made
-  std::vector<Spectrum> within_class;       ///< per class; needs the training state
+  std::optional<double> false_accept_rate;  ///< set when calibrated for strangers
+  bool probabilities = false;
+  std::vector<double> origin;  ///< what `standardize` takes off each frame; empty for none
+  /// Auto: its accuracy on `held_out` training sets that a trial model had not learned from.
+  std::optional<double> held_out_accuracy;
+  Index held_out = 0;
+  Spectrum between_class;              ///< empty where no dense solve was made
+  std::vector<Spectrum> within_class;  ///< per class; needs the training state
 };
 
 /// Immutable and cheap to copy, so any number of threads may use one. Bad input throws InputError.
@@ -74,9 +79,11 @@ class SOFTSPAN_API Model {
   [[nodiscard]] Model forget(const Label& label, const Run& run = {}) const;
   /// This model with a threshold for strangers and with class probabilities, both fitted to
   /// held-out sets. A label that the model does not know marks a stranger; if there is none,
-  /// classes are left out of the model in turn to act as strangers.
+  /// classes are left out of the model in turn to act as strangers. With no rate, only the
+  /// probabilities are fitted, and no set is ever a stranger.
   [[nodiscard]] Model calibrate(const Sets& sets, const std::vector<Label>& labels,
-                                double false_accept_rate = 0.01, const Run& run = {}) const;
+                                std::optional<double> false_accept_rate = 0.01,
+                                const Run& run = {}) const;
 
   [[nodiscard]] Match classify(const Frames& frames, const Run& run = {}) const;
   /// The best `k` classes, best first. For a stranger none of them has a label.
@@ -91,8 +98,13 @@ class SOFTSPAN_API Model {
   [[nodiscard]] Table<double> similarity(const Sets& sets, const Run& run = {}) const;
   /// (sets, classes); the first greatest of a row is the class that `predict` gives.
   [[nodiscard]] Table<double> class_scores(const Sets& sets, const Run& run = {}) const;
-  /// (sets, classes). Needs calibration.
+  /// (sets, classes). Needs Auto, Options::probability or calibration.
   [[nodiscard]] Table<double> probabilities(const Sets& sets, const Run& run = {}) const;
+
+  /// How alike two sets are in the learned space, whether or not it knows their classes. Symmetric;
+  /// at most 1, and 1 for a set with itself, except for PSS's and PKSS's log-likelihoods.
+  [[nodiscard]] double compare(const Frames& first, const Frames& second,
+                               const Run& run = {}) const;
 
   /// Subspace methods: the frames in the space that they are matched in, (frames, dimensions).
   [[nodiscard]] Table<double> transform(const Frames& frames) const;
@@ -103,7 +115,10 @@ class SOFTSPAN_API Model {
 
   /// In ascending order.
   [[nodiscard]] const std::vector<Label>& classes() const;
+  /// As they were given.
   [[nodiscard]] const Options& options() const;
+  /// With all that training chose filled in. Training with these gives the same model.
+  [[nodiscard]] Options chosen() const;
   [[nodiscard]] Summary summary() const;
 
  private:

@@ -25,6 +25,16 @@ enum class Whitening : std::uint8_t { correlation, projector };
 /// PSS's score: the same-class likelihood, or its ratio to the different-class likelihood.
 enum class Rule : std::uint8_t { ml, map };
 
+/// Done to frames before a subspace method sees them: nothing, taking off most of their mean, or
+/// that and dividing each column by its deviation.
+enum class Standardize : std::uint8_t { none, center, scale };
+
+/// How much a class's mistakes count. Classes that are not listed have weight 1.
+struct ClassWeight {
+  bool balanced = false;  ///< each class counts alike, however few its sets
+  std::map<Label, double> weights;
+};
+
 /// An unset value is chosen from the method and the data; docs/methods.md gives the rules. A method
 /// ignores the options that it has no use for.
 struct Options {
@@ -44,13 +54,25 @@ struct Options {
   int degree = 2;
   int n_landmarks = 1024;  ///< training frames that span a kernel's feature space, at most
 
-  Whitening whitening = Whitening::correlation;  ///< OSM
-  std::optional<double> regularization;          ///< OSM, DCC, GDA
+  std::optional<Whitening> whitening;    ///< OSM
+  std::optional<double> regularization;  ///< OSM, DCC, GDA
   std::optional<int> n_components;  ///< DCC: reduced dimension. PSS, PKSS: principal directions
   int n_iterations = 10;            ///< DCC
   Rule rule = Rule::ml;             ///< PSS
   int max_pairs = 256;              ///< PKSS: same-class differences sampled, at most
   std::uint32_t random_state = 0;   ///< seeds the choice of landmarks and pairs
+
+  // With `m` set, these four are the papers' unless they are set too.
+  std::optional<int> match_m;  ///< CMSM, gCMSM, OSM: m in the learned space
+  /// Decide by similarities over the root of each training set's similarity to itself.
+  std::optional<bool> normalize;
+  std::optional<Standardize> standardize;
+  std::optional<bool> whiten;  ///< CMSM, gCMSM: weaken shared directions, instead of the cut at tau
+
+  std::optional<bool> drop_strays;  ///< PSS, PKSS: learn without frames far from all the others
+  bool probability = false;  ///< fit class probabilities by cross-validation; Auto always has them
+  int lags = 0;              ///< Auto: earlier frames, three apart, to stack beside each
+  std::optional<ClassWeight> class_weight;  ///< Auto
 
   /// Free UTF-8 text that is saved with the model.
   std::map<std::string, std::string> notes;

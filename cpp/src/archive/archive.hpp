@@ -8,7 +8,7 @@
 
 namespace softspan {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 template <class T>
 constexpr const char* dtype_name = std::is_same_v<T, float>    ? "F32"

@@ -16,4 +16,12 @@ inline Json parse_json(std::string_view source) {
   });
 }
 
+inline bool is_label(const Json& json) { return json.is_string() || json.is_number_integer(); }
+inline Label label_from_json(const Json& json) {
+  return json.is_string() ? Label(json.get<std::string>()) : Label(json.get<std::int64_t>());
+}
+inline Json label_to_json(const Label& label) {
+  return std::visit([](const auto& value) { return Json(value); }, label);
+}
+
 }  // namespace softspan

@@ -40,6 +40,8 @@ class Head {
   /// Whether it replaces the similarities with its own, for which it needs them all.
   virtual bool revises() const { return false; }
   virtual void score(Scores& scores) const = 0;
+  /// For one that revises: how alike it finds two queries, from their similarities.
+  virtual double compare(Scores&) const { return 0; }
   /// Saves what it has learned.
   virtual void write(ArchiveWriter&) const {}
 };

@@ -111,7 +111,9 @@ double unit_scale(double peak) {
 }
 
 SetReader::SetReader(InputSpec spec, bool scale_free)
-    : spec_(std::move(spec)), probe_(scale_free ? spec_.length : 0) {}
+    : spec_(std::move(spec)),
+      recent_(spec_.transform.lags > 0 ? spec_.transform.history() + 1 : 0, spec_.length),
+      probe_(scale_free ? spec_.outputs() : 0) {}
 
 void SetReader::open(const InputSet& set) {
   check_set(spec_, set);
@@ -119,9 +121,15 @@ void SetReader::open(const InputSet& set) {
   scale_ = 1;
   peak_ = 0;
   extracted_.clear();
-  if (probe_.empty() || is_image() || set.frames.scalar != Scalar::float64) return;
-  for (Index i = 0; i < set.frames.count; ++i) read(i, probe_.data());
-  if (peak_ > 1e40 || peak_ < 1e-40) scale_ = unit_scale(peak_);
+  recent_frames_.assign(recent_.rows(), -1);
+  if (probe_.empty() || is_image()) return;
+  double peak = 0;
+  if (set.kept != nullptr && !set.is_factor() && spec_.transform.is_identity()) {
+    peak = std::max(set.kept->origin.cwiseAbs().maxCoeff(), std::exp2(set.kept->log_scale));
+  } else if (set.frames.scalar == Scalar::float64 || !spec_.transform.is_identity()) {
+    for (Index i = 0; i < set.frames.count; ++i) peak = std::max(peak, read(i, probe_.data()));
+  }
+  if (peak > 1e40 || peak < 1e-40) scale_ = unit_scale(peak);
 }
 
 const void* SetReader::values_of(Index frame) {
@@ -150,7 +158,7 @@ const float* SetReader::features_of(Index frame) {
   return &extracted_[(frame - first_extracted_) * spec_.length];
 }
 
-double SetReader::read(Index frame, double* out) {
+double SetReader::read_plain(Index frame, double* out) {
   const void* values = is_image() ? features_of(frame) : values_of(frame);
   const Scalar scalar = is_image() ? Scalar::float32 : set_.frames.scalar;
   double peak = simd::kernels().widen[static_cast<int>(scalar)](values, spec_.length, out);
@@ -160,8 +168,34 @@ double SetReader::read(Index frame, double* out) {
     vector = set_.kept->origin + vector * std::exp2(set_.kept->log_scale);
     peak = vector.cwiseAbs().maxCoeff();
   }
-  if (scale_ != 1) vector *= scale_;
   peak_ = std::max(peak_, peak);
+  return peak;
+}
+
+void SetReader::read_stacked(Index frame, double* out) {
+  for (Index lag = spec_.transform.lags; lag >= 0; --lag) {
+    const Index earlier = std::max<Index>(frame - lag * SetTransform::lag_step, 0);
+    const Index slot = earlier % recent_.rows();
+    if (std::exchange(recent_frames_[slot], earlier) != earlier)
+      read_plain(earlier, recent_.row(slot).data());
+    std::copy_n(recent_.row(slot).data(), spec_.length, out + lag * spec_.length);
+  }
+}
+
+double SetReader::read(Index frame, double* out) {
+  Eigen::Map<RowVector> vector(out, spec_.outputs());
+  double peak = 0;
+  if (spec_.transform.lags > 0) {
+    read_stacked(frame, out);
+  } else {
+    peak = read_plain(frame, out);
+  }
+  if (!spec_.transform.is_identity()) {
+    spec_.transform.map(vector);
+    peak = vector.cwiseAbs().maxCoeff();
+    if (!std::isfinite(peak)) refuse(frame, "is too far from the training frames to be scored");
+  }
+  if (scale_ != 1) vector *= scale_;
   return peak * scale_;
 }
 
@@ -173,52 +207,6 @@ void SetReader::require_signal() const {
 
 void SetReader::refuse(Index frame, const std::string& cause) const {
   throw InputError(set_.number, frame, cause);
-}
-
-KeptSet SetReader::keep(const InputSet& set) {
-  open(set);
-  KeptSet kept{MatrixOf<float>(set.frames.count, spec_.length), RowVector(spec_.length)};
-  RowVector frame(spec_.length);
-  Vector scales(set.frames.count);
-  for (Index i = 0; i < set.frames.count; ++i) {
-    if (read(i, frame.data()) >= 1e100) refuse(i, "this method takes values below 1e100");
-    if (i == 0) kept.origin = frame;
-    scales[i] = unit_scale(std::max((frame - kept.origin).cwiseAbs().maxCoeff(), 1e-300));
-    simd::kernels().narrow(frame.data(), kept.origin.data(), scales[i], spec_.length,
-                           kept.rows.row(i).data());
-  }
-  require_signal();
-  const double scale = scales.minCoeff();
-  kept.rows.array().colwise() *= (scale / scales.array()).cast<float>();
-  kept.log_scale = -std::ilogb(scale);
-  return kept;
-}
-
-Matrix KeptSet::frames(Index first, Index count, const RowVector& centre, double scale) const {
-  const RowVector offset = (origin - centre) * scale;
-  Matrix out(count, rows.cols());
-  for (Index i = 0; i < count; ++i) {
-    simd::kernels().restore(rows.row(first + i).data(), std::exp2(log_scale) * scale, offset.data(),
-                            out.cols(), out.row(i).data());
-  }
-  return out;
-}
-
-Matrix frames_at(const KeptSets& sets, const std::vector<Index>& places) {
-  Matrix frames(length(places), sets[0]->rows.cols());
-  const RowVector zeros = RowVector::Zero(frames.cols());
-  auto set = sets.begin();
-  for (Index i = 0, start = 0; i < frames.rows(); ++i) {
-    for (; places[i] >= start + (*set)->rows.rows(); ++set) start += (*set)->rows.rows();
-    frames.row(i) = (*set)->frames(places[i] - start, 1, zeros, 1);
-  }
-  return frames;
-}
-
-Index total_rows(const KeptSets& sets) {
-  Index rows = 0;
-  for (const auto& set : sets) rows += set->rows.rows();
-  return rows;
 }
 
 }  // namespace softspan

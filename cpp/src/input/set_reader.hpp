@@ -2,6 +2,8 @@
 #pragma once
 
 #include "extractors/extractor.hpp"
+#include "platform/job.hpp"
+#include "transforms/set_transform.hpp"
 
 namespace softspan {
 
@@ -11,10 +13,16 @@ struct InputSpec {
   std::vector<Index> shape;                    ///< empty with an extractor
   Index length = 0;                            ///< of a frame's vector
 
+  SetTransform transform = {};  ///< a model's own spec has none; each view's has its own
+
+  Index outputs() const { return transform.outputs(length); }
+  InputSpec with(SetTransform other) const { return {extractor, shape, length, std::move(other)}; }
   /// What `first`, the first training set, makes it.
   static InputSpec of(const Frames& first, const std::optional<ImageFeatures>& features = {},
                       const ArchiveReader* saved = nullptr);
-  static InputSpec vectors(Index length) { return {{}, {length}, length}; }
+  static InputSpec vectors(Index length, SetTransform transform = {}) {
+    return {{}, {length}, length, std::move(transform)};
+  }
 };
 
 /// A training set as a model keeps it: its frames origin + rows * 2^log_scale, or with no origin a
@@ -23,6 +31,7 @@ struct KeptSet {
   MatrixOf<float> rows;
   RowVector origin;
   double log_scale = 0;
+  double log_weight = 0;  ///< each frame stands for 4^log_weight of the set's own
 
   /// Frames `first` to `first + count`, less `centre`, times `scale`.
   Matrix frames(Index first, Index count, const RowVector& centre, double scale) const;
@@ -78,16 +87,23 @@ class SetReader {
  private:
   bool is_image() const { return spec_.extractor && set_.frames.axes > 1; }
   const void* values_of(Index frame);
+  double read_plain(Index frame, double* out);
+  void read_stacked(Index frame, double* out);
 
   InputSpec spec_;
   Extractor::Worker extract_;
   std::vector<float> extracted_;  // of the frames from first_extracted_ on
   Index first_extracted_ = 0;
   std::vector<char> gathered_;
+  Matrix recent_;  // with lags: the last frames read, as a ring
+  std::vector<Index> recent_frames_;
   std::vector<double> probe_;  // empty unless scale-free
   InputSet set_;
   double scale_ = 1;
   double peak_ = 0;
 };
+
+KeptSets keep_frames(const InputSpec& spec, const std::vector<InputSet>& sets, bool scale_free,
+                     const Job& job);
 
 }  // namespace softspan

@@ -151,13 +151,13 @@ Matrix Cholesky::whitener() const {
   return unpivot(inverse);
 }
 
-Svd svd(Matrix a) {
+Svd svd(Matrix a, bool vectors) {
   const Index rank = std::min(a.rows(), a.cols());
-  Matrix left(a.rows(), rank);
-  Svd parts{{}, Vector(rank), Matrix(rank, a.cols())};
+  Matrix left(vectors ? a.rows() : 0, rank);
+  Svd parts{{}, Vector(rank), Matrix(vectors ? rank : 0, a.cols())};
   std::vector<int> integers(8 * rank);
   const auto run = [&](double* work, Index size) {
-    lapack::checked(lapack::dgesdd, 'S', a.cols(), a.rows(), a.data(), a.cols(),
+    lapack::checked(lapack::dgesdd, vectors ? 'S' : 'N', a.cols(), a.rows(), a.data(), a.cols(),
                     parts.values.data(), parts.right.data(), a.cols(), left.data(), rank, work,
                     size, integers.data());
   };

@@ -64,7 +64,8 @@ struct Svd {
   Vector values;
   Matrix right;
 };
-Svd svd(Matrix a);
+/// Without `vectors`, left and right are empty.
+Svd svd(Matrix a, bool vectors = true);
 
 /// Rows that whiten the scatter of `rows` within its range, with `ridge` times its mean eigenvalue
 /// added to each.

@@ -17,6 +17,14 @@ using Routines = std::array<void (*)(), routine_count>;
 /// Defined by system_lapack.cpp for the C++ library, and by the bindings, from SciPy, for Python.
 const Routines& routines();
 
+/// Set for a BLAS whose limit is each thread's own, which is then serial during each of these
+/// calls.
+struct ThreadLimit {
+  int (*get)();
+  void (*set)(int);
+};
+inline ThreadLimit thread_limit{};
+
 template <class T>
 using Narrowed = std::conditional_t<std::is_same_v<T, Index>, int, T>;
 template <class T>
@@ -39,7 +47,10 @@ void by_address(Routine routine, Args... args) {
 template <class... Args>
 void call(Routine routine, Args... args) {
   if (address_space_is_short()) throw std::bad_alloc();
+  const int before = thread_limit.get != nullptr ? thread_limit.get() : 1;
+  if (before > 1) thread_limit.set(1);
   by_address(routine, static_cast<Narrowed<Args>>(args)...);
+  if (before > 1) thread_limit.set(before);
 }
 
 /// The same for a routine that ends with INFO, which must come back 0.

@@ -57,19 +57,24 @@ void SymmetricEigen::reduce(const Job& job) {
 }
 
 void SymmetricEigen::solve(Index count, const Job& job) {
-  count_ = std::min(count, order_);
-  values_.assign(count_, 0);
+  count_ = 0;
   trace_ = 0;
   if (order_ == 0) return;
   auto square = matrix_.view().topRows(order_);
   trace_ = square.trace();
   require(std::isfinite(trace_), "the values are too large to compute with: rescale the frames");
-  const double peak = std::max(square.diagonal().cwiseAbs().maxCoeff(), 1e-300);
-  for (Index i = 0; i < order_; ++i) square.row(i).head(i + 1) *= 1 / peak;
+  peak_ = std::max(square.diagonal().cwiseAbs().maxCoeff(), 1e-300);
+  for (Index i = 0; i < order_; ++i) square.row(i).head(i + 1) *= 1 / peak_;
 
   bands_.reset(band_count, order_);
   if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
   reduce(job);
+  find(count, job);
+}
+
+void SymmetricEigen::find(Index count, const Job& job) {
+  count_ = std::min(count, order_);
+  values_.resize(count_);
   const simd::Kernels& kernels = simd::kernels();
   // One more than asked for, to know the last one's gap.
   job.for_ranges(std::min(count_ + 1, order_), kernels.group, 1000.0 * real(order_),
@@ -77,7 +82,7 @@ void SymmetricEigen::solve(Index count, const Job& job) {
                    kernels.bisect({bands_.row(diagonal), bands_.row(beside), order_}, first, size,
                                   bands_.row(unscaled) + first);
                  });
-  for (Index i = 0; i < count_; ++i) values_[i] = bands_.row(unscaled)[i] * peak;
+  for (Index i = 0; i < count_; ++i) values_[i] = bands_.row(unscaled)[i] * peak_;
 }
 
 bool SymmetricEigen::separated(Index count) const {

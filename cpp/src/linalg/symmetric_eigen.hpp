@@ -15,6 +15,8 @@ class SymmetricEigen {
   Padded<double>& prepare(Index order);
   /// Finds the `count` greatest eigenvalues of that matrix, or all if there are fewer.
   void solve(Index count, const Job& job = {});
+  /// Finds another count of them, for the same matrix.
+  void find(Index count, const Job& job);
   /// In descending order.
   Eigen::Map<const Vector> values() const { return {values_.data(), count_}; }
   double trace() const { return trace_; }
@@ -40,6 +42,7 @@ class SymmetricEigen {
   Index order_ = 0;
   Index count_ = 0;
   double trace_ = 0;
+  double peak_ = 1;  // what the matrix has been divided by
 };
 
 }  // namespace softspan

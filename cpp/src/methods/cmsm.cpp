@@ -17,7 +17,8 @@ Trained train_cmsm(const Training& training) {
 }  // namespace
 
 MethodRow cmsm_row() {
-  return {"cmsm", train_cmsm, read_gmsm<true>, subspace_parameters({"tau", "mono"}, true)};
+  return {"cmsm", train_cmsm, read_gmsm<true>,
+          subspace_parameters({"tau", "mono", "whiten", "match_m", "normalize"}, true)};
 }
 
 }  // namespace softspan

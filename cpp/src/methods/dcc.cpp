@@ -4,6 +4,7 @@
 // mean canonical cosine. Needs two classes; with one set in each, T stays I.
 #include "linalg/small_svds.hpp"
 #include "methods/gmsm.hpp"
+#include "methods/validation.hpp"
 
 namespace softspan {
 namespace {
@@ -83,8 +84,11 @@ Trained train_dcc(const Training& training) {
   Subspaces sets(training, Measure::cosines);
   const Job& job = training.job;
   const Index count = length(sets.factors);
+  choose_matching(sets, sets.factors);  // before learning, which depends on m
+  const Weights weights{Weighting::binary, (training.chosen.m = training.options.match_m).value()};
   Index m = 1;
-  for (const auto& factor : sets.factors) m = std::max(m, std::min(sets.m, factor->rows.rows()));
+  for (const auto& factor : sets.factors)
+    m = std::max(m, weights_of_factor(factor->rows, weights).size());
 
   Matrix stacked = Matrix::Zero(count * m, sets.dimensions);  // a lower rank leaves zero rows
   std::vector<Index> class_start;
@@ -92,7 +96,7 @@ Trained train_dcc(const Training& training) {
   for (const std::vector<Index>& members : training.classes.members) {
     const Index start = length(class_start);
     for (const Index set : members) {
-      const Matrix basis = basis_of_factor(sets.factors[set]->rows, {Weighting::binary, m});
+      const Matrix basis = basis_of_factor(sets.factors[set]->rows, weights);
       stacked.middleRows(length(class_start) * m, basis.rows()) = basis;
       class_start.push_back(start);
       class_size.push_back(length(members));
@@ -122,8 +126,9 @@ Trained read_dcc(const Saved& saved) {
 }  // namespace
 
 MethodRow dcc_row() {
-  MethodRow row{"dcc", train_dcc, read_dcc,
-                subspace_parameters({"n_components", "n_iterations", "regularization"})};
+  MethodRow row{
+      "dcc", train_dcc, read_dcc,
+      subspace_parameters({"n_components", "n_iterations", "regularization", "normalize"})};
   row.defaults.n_components = 150;
   row.defaults.regularization = 1;
   return row;

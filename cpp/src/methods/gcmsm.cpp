@@ -24,7 +24,7 @@ Trained algorithm_1(const Training& training) {
   // Line 9: keep the vectors with sigma < tau.
   Solution d = vectors_below(tau, p, training.job);
 
-  const bool automatic = !training.options.m && tau == paper_tau;
+  const bool automatic = sets.automatic && tau == paper_tau;
   return gmsm(training,
               sets.view(cut_or_whiten(sets, p, std::move(d), Weighting::eigenvalue, automatic)));
 }
@@ -32,8 +32,10 @@ Trained algorithm_1(const Training& training) {
 }  // namespace
 
 MethodRow gcmsm_row() {
-  MethodRow row{"gcmsm", algorithm_1, read_gmsm<true>,
-                subspace_parameters({"epsilon", "tau", "weighting", "mono"}, true)};
+  MethodRow row{
+      "gcmsm", algorithm_1, read_gmsm<true>,
+      subspace_parameters({"epsilon", "tau", "weighting", "mono", "whiten", "match_m", "normalize"},
+                          true)};
   row.defaults.tau = paper_tau;
   row.defaults.weighting = Weighting::singular;  // Algorithm 2 takes lambda from an SVD
   return row;

@@ -24,13 +24,22 @@ struct Discriminant final : Head {
         unit(view.gallery.bases().self_similarities().cwiseMax(1e-30).array().rsqrt()) {}
 
   bool revises() const override { return true; }
+  void locate(Scores& scores, Index q) const {
+    const double row_length = scores.sets.row(q).cwiseProduct(unit).norm();
+    scores.scales[q] = row_length > 0 ? 1 : 0;
+    scores.point.noalias() = scores.sets.row(q) * weights;
+    if (row_length > 0) scores.point = scores.point / row_length + offset;
+    scores.point.normalize();
+  }
+  double compare(Scores& both) const override {
+    locate(both, 0);
+    const RowVector first = both.point;
+    locate(both, 1);
+    return std::min(first.dot(both.point), 1.0);
+  }
   void score(Scores& scores) const override {
     for (Index q = 0; q < scores.sets.rows(); ++q) {
-      const double row_length = scores.sets.row(q).cwiseProduct(unit).norm();
-      scores.scales[q] = row_length > 0 ? 1 : 0;
-      scores.point.noalias() = scores.sets.row(q) * weights;
-      if (row_length > 0) scores.point = scores.point / row_length + offset;
-      scores.point.normalize();
+      locate(scores, q);
       scores.sets.row(q).noalias() = scores.point * points;
     }
     neighbors->score(scores);
@@ -109,6 +118,7 @@ MethodRow gda_row() {
   MethodRow row{"gda", train_gda, read_gda, subspace_parameters({"weighting", "regularization"})};
   row.defaults.weighting = Weighting::binary;
   row.defaults.regularization = 0.1;
+  row.defaults.normalize = true;
   return row;
 }
 

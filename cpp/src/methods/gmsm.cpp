@@ -38,13 +38,26 @@ class SubspaceMatcher final : public Matcher {
   }
   double bytes() const override { return view_.gallery.bytes() + 4 * view_.embedding.work(); }
   Table<float> projection() const override {
-    return to_table<float>(view_.embedding.rows().transpose());
+    MatrixOf<float> columns = view_.embedding.rows().transpose();
+    if (view_.transform.scale.size() > 0 && columns.size() > 0 && view_.embedding.gamma() == 0)
+      columns.array().colwise() *= view_.transform.scale.transpose().cast<float>().array();
+    return to_table<float>(columns);
   }
   Table<double> transform(const Frames& frames) const override {
-    return view_.embedding.apply(spec_, frames);
+    return view_.embedding.apply(spec_.with(view_.transform), frames);
   }
+  double compare(const Frames& first, const Frames& second, const Job& job) const override {
+    if (!head_->revises()) return view_.compare(spec_, first, second, job);
+    Queries queries(spec_, view_);
+    Scores both;
+    queries.find_bases(InputSet::list(Sets{first, second}).data(), 2, 0, job);
+    queries.compare(false, both, job);
+    return head_->compare(both);
+  }
+  RowVector norms() const override { return head_->revises() ? RowVector() : view_.norms; }
   void describe(Summary& summary) const override {
     summary.m = view_.weights.m;
+    summary.origin = to_vector(view_.transform.origin);
     summary.dimensions = view_.embedding.outputs();
     summary.gamma = view_.embedding.gamma();
   }
@@ -52,6 +65,8 @@ class SubspaceMatcher final : public Matcher {
     archive.add_indices("m", {view_.weights.m});
     view_.embedding.write(archive);
     view_.gallery.bases().write(archive);
+    if (view_.norms.size() > 0) archive.add("gallery.norms", view_.norms);
+    view_.transform.write(archive);
     head_->write(archive);
   }
 
@@ -74,7 +89,7 @@ Trained train_unprojected(const Training& training) {
 
 MethodRow gmsm_row() {
   MethodRow row{"gmsm", train_unprojected, read_gmsm<false>,
-                subspace_parameters({"weighting"}, true), 1};
+                subspace_parameters({"weighting", "normalize"}, true), 1};
   row.defaults.weighting = Weighting::eigenvalue;
   return row;
 }

@@ -9,7 +9,7 @@ namespace softspan {
 
 /// Work that depends on one class alone, and so outlives the enrolment of others.
 struct ClassCache {
-  Index m = 0;
+  Index m = 0;  ///< that they were solved for; 0 if they cannot serve again
   std::vector<std::shared_ptr<const Solution>> solutions;  ///< null where not yet known
 };
 
@@ -17,6 +17,10 @@ struct ClassCache {
 struct Findings {
   Spectrum between_class;
   bool filled = false;
+  std::optional<double> sharpness =
+      {};  ///< probabilities are the softmax of this times the class scores
+  std::optional<double> held_out_accuracy = {};
+  Index held_out = 0;
 };
 
 /// What a method knows both when it trains and when it is read.
@@ -24,8 +28,10 @@ struct Setting {
   const Options& options;  ///< the method's defaults, and over them the parameters that it takes
   const InputSpec& spec;
   const Classes& classes;
+  const std::vector<Label>& labels;
 };
 struct Training : Setting {
+  Options& chosen;  ///< `options` itself: the method fills in what it chooses
   const KeptSets& sets;
   ClassCache& cache;
   Findings& findings;
@@ -36,8 +42,9 @@ struct Saved : Setting {
 };
 using Trained = std::shared_ptr<const Matcher>;
 
-/// What is kept of a training set. With a kernel it is always the frames.
-enum class Keeps : std::uint8_t { factor, frames };
+/// What is kept of a training set. A row's factor becomes the frames with a kernel, and their mean
+/// and covariance where they may be standardised.
+enum class Keeps : std::uint8_t { factor, moments, frames };
 
 struct MethodRow {
   const char* name;
@@ -62,10 +69,10 @@ inline void require_classes(Index least, Index classes) {
           "needs two");
 }
 
-inline KeptSets of_class(const KeptSets& sets, const Classes& classes, Index class_index) {
-  KeptSets members;
-  for (const Index set : classes.members[class_index]) members.push_back(sets[set]);
-  return members;
+inline KeptSets picked(const KeptSets& sets, const std::vector<Index>& places) {
+  KeptSets some;
+  for (const Index place : places) some.push_back(sets[place]);
+  return some;
 }
 
 }  // namespace softspan

@@ -5,7 +5,7 @@
 namespace softspan {
 
 MethodRow msm_row() {
-  return {"msm", train_unprojected, read_gmsm<false>, subspace_parameters({}, true), 1};
+  return {"msm", train_unprojected, read_gmsm<false>, subspace_parameters({"normalize"}, true), 1};
 }
 
 }  // namespace softspan

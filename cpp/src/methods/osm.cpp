@@ -21,6 +21,12 @@ Matrix correlation_rows(const Subspaces& sets) {
 
 Trained train_osm(const Training& training) {
   Subspaces sets(training);
+  // Correlations count every direction of a set, even those that are only its noise.
+  if (!training.options.whitening)
+    training.chosen.whitening =
+        sets.signal_m < sets.m ? Whitening::projector : Whitening::correlation;
+  if (training.options.whitening == Whitening::projector)
+    training.chosen.m = sets.m = sets.signal_m;
   training.job.stage("whitening");
   const Matrix d =
       soft_whitener(training.options.whitening == Whitening::projector ? stack(sets.class_spans())
@@ -33,7 +39,7 @@ Trained train_osm(const Training& training) {
 
 MethodRow osm_row() {
   MethodRow row{"osm", train_osm, read_gmsm<true>,
-                subspace_parameters({"whitening", "regularization"})};
+                subspace_parameters({"whitening", "regularization", "match_m", "normalize"})};
   row.defaults.regularization = 0.3;
   return row;
 }

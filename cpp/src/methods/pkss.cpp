@@ -26,8 +26,8 @@ Matrix sample_differences(const Training& training) {
     const Index pair = chosen[i] - start;
     auto later = static_cast<Index>(std::sqrt(2 * real(pair)));
     while (pairs_in(later + 1) <= pair) ++later;
-    const Matrix both =
-        frames_at(of_class(training.sets, training.classes, c), {pair - pairs_in(later), later});
+    const Matrix both = frames_at(picked(training.sets, training.classes.members[c]),
+                                  {pair - pairs_in(later), later});
     differences.row(i) = both.row(1) - both.row(0);
   }
   return differences;
@@ -52,6 +52,7 @@ Differences kernel_pca(const Matrix& differences, const Training& training) {
   Matrix both(2 * samples, 2 * samples);
   both << gram, -gram, -gram, gram;
   kernel.apply(both);
+  UnitKernel::require_in_range((both.array() < 1e18).all());
   mirror(both);
   const auto same = both.topLeftCorner(samples, samples);
   const auto opposite = both.bottomLeftCorner(samples, samples);
@@ -88,7 +89,7 @@ Differences kernel_pca(const Matrix& differences, const Training& training) {
                             variances.noise);
 }
 
-Trained train_pkss(const Training& training) {
+std::pair<Centring, Differences> learn_pkss(const Training& training) {
   training.job.stage("same-class differences");
   const Matrix differences = sample_differences(training);
   Centring centring = centring_of(training);
@@ -97,9 +98,10 @@ Trained train_pkss(const Training& training) {
   if (training.options.gamma) centring.scale = std::sqrt(*training.options.gamma);
   const Differences model =
       kernel_pca((differences * centring.scale).cast<float>().cast<double>(), training);
-  return match_frames(training.spec, training.classes, centring, model, training.sets,
-                      training.job);
+  return {centring, model};
 }
+
+Trained train_pkss(const Training& training) { return match_without_strays(training, learn_pkss); }
 
 Trained read_pkss(const Saved& saved) {
   return read_frame_matcher(
@@ -111,10 +113,13 @@ Trained read_pkss(const Saved& saved) {
 }  // namespace
 
 MethodRow pkss_row() {
-  MethodRow row{
-      "pkss",    train_pkss,
-      read_pkss, {"n_components", "kernel", "gamma", "degree", "max_pairs", "random_state"},
-      1,         Keeps::frames};
+  MethodRow row{"pkss",
+                train_pkss,
+                read_pkss,
+                {"n_components", "kernel", "gamma", "degree", "max_pairs", "random_state",
+                 "drop_strays", "probability"},
+                1,
+                Keeps::frames};
   row.defaults.kernel = Kernel::rbf;
   return row;
 }

@@ -1,5 +1,7 @@
 #include "methods/probabilistic_pca.hpp"
 
+#include "linalg/strays.hpp"
+
 namespace softspan {
 namespace {
 
@@ -22,6 +24,48 @@ Variances split_variances(const Vector& leading, double trace, Index dimensions,
   return {leading.head(count).cwiseMax(noise), noise};
 }
 
+Trained match_without_strays(const Training& training,
+                             std::pair<Centring, Differences> (*learn)(const Training&)) {
+  const Options& options = training.options;
+  KeptSets sets;
+  std::vector<Index> set_classes;
+  if (options.drop_strays.value_or(!options.n_components && !options.gamma)) {
+    const StrayTest test(frames_at(training.sets, spaced(total_rows(training.sets), 256)));
+    const Centring as_given{RowVector::Zero(training.spec.length)};
+    KeptSets cleaned = training.sets;
+    training.job.for_each(length(cleaned), cost::copying * real(cleaned[0]->rows.size()),
+                          [&](Index i, int, const Job&) {
+                            const Matrix frames = as_given.of(*cleaned[i]);
+                            const std::vector<Index> typical = test.typical(frames);
+                            if (length(typical) == frames.rows()) return;
+                            const Matrix left = frames(typical, Eigen::all);
+                            cleaned[i] = typical.empty()
+                                             ? nullptr
+                                             : std::make_shared<const KeptSet>(
+                                                   SetReader(InputSpec::vectors(frames.cols()))
+                                                       .keep({Frames::rows(left), i, true}));
+                          });
+    for (Index i = 0; i < length(cleaned); ++i) {
+      if (!cleaned[i]) continue;
+      sets.push_back(cleaned[i]);
+      set_classes.push_back(training.classes.of_set[i]);
+    }
+  }
+  const bool drops = !sets.empty() && sets != training.sets;
+  training.chosen.drop_strays = options.drop_strays.value_or(drops);
+  const Classes classes(std::move(set_classes), training.classes.count());
+  const auto [centring, model] =
+      learn(!drops ? training
+                   : Training{{options, training.spec, classes, training.labels},
+                              training.chosen,
+                              sets,
+                              training.cache,
+                              training.findings,
+                              training.job});
+  return match_frames(training.spec, training.classes, centring, model, training.sets,
+                      training.job);
+}
+
 Centring centring_of(const Training& training) {
   const RowVector& first = training.sets[0]->origin;
   RowVector sum = RowVector::Zero(first.size());
@@ -42,7 +86,7 @@ Centring centring_of(const Training& training) {
 std::vector<Index> class_frame_counts(const Training& training) {
   std::vector<Index> counts(training.classes.count());
   for (Index c = 0; c < length(counts); ++c)
-    counts[c] = total_rows(of_class(training.sets, training.classes, c));
+    counts[c] = total_rows(picked(training.sets, training.classes.members[c]));
   require(*std::max_element(counts.begin(), counts.end()) > 1,
           "PSS and PKSS learn from same-class differences, but each class has only 1 sample: give "
           "some class two frames");

@@ -22,6 +22,11 @@ constexpr ComponentRule linear_components = {0.5, 256};
 Variances split_variances(const Vector& leading, double trace, Index dimensions,
                           const Options& options, ComponentRule rule);
 
+/// Calls learn() on the training without its stray frames, if they are to be dropped, and matches
+/// frames by what it gives. The gallery keeps them all.
+Trained match_without_strays(const Training& training,
+                             std::pair<Centring, Differences> (*learn)(const Training&));
+
 /// The training frames' mean, and a scale that brings their distance from it near 1.
 Centring centring_of(const Training& training);
 

@@ -22,7 +22,7 @@ Deviations class_deviations(const Training& training, const Centring& centring,
   Deviations found{Matrix(starts.back(), features), Matrix::Zero(length(counts), features)};
   const auto fill = [&](Index c, int, const Job&) {
     Index next = starts[c];
-    for (const auto& set : of_class(training.sets, training.classes, c)) {
+    for (const auto& set : picked(training.sets, training.classes.members[c])) {
       found.rows.middleRows(next, set->rows.rows()) = centring.of(*set);
       next += set->rows.rows();
     }
@@ -42,7 +42,7 @@ void weigh_classes(Eigen::Ref<Matrix> rows, const std::vector<Index>& counts,
   }
 }
 
-Trained train_pss(const Training& training) {
+std::pair<Centring, Differences> learn_pss(const Training& training) {
   if (training.options.rule == Rule::map) require_classes(2, training.classes.count());
   const Job& job = training.job;
   const Index features = training.spec.length;
@@ -92,8 +92,10 @@ Trained train_pss(const Training& training) {
         linear_differences("pss", vectors, Matrix(0, features), 0, ratios.log().sum() / 2, count);
   }
   deviations = {};
-  return match_frames(training.spec, training.classes, centring, model, training.sets, job);
+  return {centring, model};
 }
+
+Trained train_pss(const Training& training) { return match_without_strays(training, learn_pss); }
 
 Trained read_pss(const Saved& saved) {
   return read_frame_matcher(saved.spec, saved.classes,
@@ -104,7 +106,8 @@ Trained read_pss(const Saved& saved) {
 }  // namespace
 
 MethodRow pss_row() {
-  return {"pss", train_pss, read_pss, {"n_components", "rule"}, 1, Keeps::frames};
+  return {"pss", train_pss,    read_pss, {"n_components", "rule", "drop_strays", "probability"},
+          1,     Keeps::frames};
 }
 
 }  // namespace softspan

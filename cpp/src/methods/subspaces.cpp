@@ -1,4 +1,4 @@
-#include "methods/subspaces.hpp"
+#include "methods/validation.hpp"
 
 namespace softspan {
 namespace {
@@ -20,25 +20,37 @@ MatrixOf<float> pooled_factor(const KeptSets& factors, const Job& job) {
 }  // namespace
 
 Subspaces::Subspaces(const Training& given, Measure pair_measure)
-    : training(given), measure(pair_measure), factors(given.sets), embedding_(given.spec.length) {
+    : training(given),
+      measure(pair_measure),
+      automatic(!given.options.m),
+      factors(given.sets),
+      transform_(choose_standardize(given)),
+      embedding_(given.spec.length) {
+  const Job& job = training.job;
+  const InputSpec spec = InputSpec::vectors(training.spec.length, transform_);
+  const std::vector<InputSet> sets = InputSet::list(training.sets);
   if (has_kernel(training.options)) {
-    training.job.stage("kernel features");
-    embedding_ = Embedding::kernel_space(training.sets, training.options, training.job);
-    training.cache = {};  // the space itself depends on every class
-    const std::vector<InputSet> sets = InputSet::list(training.sets);
-    factors =
-        Encoder(InputSpec::vectors(training.spec.length), embedding_).factors(sets, training.job);
-    for (Index i = 0; i < length(sets); ++i)
-      sets[i].require(factors[i]->rows.rows() > 0, "is too far from every landmark: lower gamma");
+    job.stage("kernel features");
+    embedding_ = Embedding::kernel_space(
+        transform_.is_identity() ? factors : keep_frames(spec, sets, false, job), training.options,
+        job);
   }
+  if (!sets[0].is_factor()) factors = Encoder(spec, embedding_).factors(sets, job);
+  for (Index i = 0; i < length(sets); ++i) {
+    sets[i].require(factors[i]->rows.rows() > 0,
+                    embedding_.identity() ? "is the very point that standardize takes off"
+                                          : "is too far from every landmark: lower gamma");
+  }
+  if (depends_on_every_class()) training.cache = {};
   dimensions = embedding_.outputs();
   data_rank = crowded_rank(factors, dimensions);
-  m = choose_m(*this);
+  signal_m = choose_m(*this);
+  m = training.options.m.value();
 }
 
 Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job& job) const {
   const Weights weights{weighting, m, true, training_weight};
-  const KeptSets members = of_class(factors, training.classes, class_index);
+  const KeptSets members = picked(factors, training.classes.members[class_index]);
   if (training.options.mono) return basis_of_factor(pooled_factor(members, job), weights);
   std::vector<Matrix> bases;
   for (const auto& factor : members) bases.push_back(basis_of_factor(factor->rows, weights));
@@ -73,27 +85,45 @@ std::vector<MatrixView> Subspaces::class_spans() const {
 SubspaceView Subspaces::view(const Matrix& projection) {
   const Job& job = training.job;
   job.stage("gallery");
-  const Weights weights = matching_weights(training.options, m);
-  if (has_kernel(training.options)) {  // only the spectra outlive that space
+  if (depends_on_every_class()) {  // so only the spectra are worth keeping
     for (auto& solution : training.cache.solutions)
       solution = std::make_shared<const Solution>(Solution{{}, solution->spectrum});
+    training.cache.m = 0;
   }
-  return SubspaceView::of(std::move(factors), std::move(embedding_), projection, weights, measure,
-                          job);
+  if (projection.size() > 0) {
+    Embedding alone(projection.cast<float>());
+    factors = Encoder(InputSpec::vectors(dimensions), alone).factors(InputSet::list(factors), job);
+    embedding_ =
+        embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);
+  }
+  choose_matching(*this, factors);
+  const Options& options = training.options;
+  if (projection.size() == 0) training.chosen.m = options.match_m;
+  SubspaceView made = SubspaceView::of(std::move(factors), std::move(embedding_),
+                                       matching_weights(options, options.match_m.value()), measure,
+                                       options.normalize.value(), job);
+  made.transform = std::move(transform_);
+  return made;
 }
 
 SubspaceView read_view(const Saved& saved, bool projected, Measure measure) {
-  const Index m = saved.archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+  const ArchiveReader& archive = saved.archive;
+  const Index sets = length(saved.classes.of_set);
+  const Index m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
   require_intact(m > 0, "m is 0");
-  Embedding embedding = Embedding::read(saved.archive, saved.spec.length, saved.options, projected);
-  PackedBases bases(saved.archive, length(saved.classes.of_set), embedding.outputs());
-  return {
-      std::move(embedding), matching_weights(saved.options, m), {std::move(bases), measure, {}}};
+  Embedding embedding = Embedding::read(archive, saved.spec.length, saved.options, projected);
+  PackedBases bases(archive, sets, embedding.outputs(), m);
+  return {std::move(embedding),
+          matching_weights(saved.options, m),
+          {std::move(bases), measure, {}},
+          archive.has("gallery.norms") ? RowVector(archive.matrix<double>("gallery.norms", 1, sets))
+                                       : RowVector(),
+          SetTransform::read(archive, saved.spec.length, 0)};
 }
 
 std::vector<std::string> subspace_parameters(std::vector<std::string> own, bool with_kernel) {
   own.insert(own.begin(), "m");
-  own.emplace_back("n_neighbors");
+  own.insert(own.end(), {"standardize", "n_neighbors", "probability"});
   if (with_kernel)
     own.insert(own.end(), {"kernel", "gamma", "degree", "n_landmarks", "random_state"});
   return own;

@@ -25,12 +25,19 @@ class Subspaces {
 
   const Training& training;
   Measure measure;
+  bool automatic;  ///< m was left to be chosen
   KeptSets factors;
   Index dimensions;
   Index data_rank;  ///< of all the sets, where they crowd a small space; else `dimensions`
+  Index signal_m;   ///< m, or less where the sets vary by noise alone
   Index m;
 
  private:
+  bool depends_on_every_class() const {
+    return has_kernel(training.options) || !transform_.is_identity();
+  }
+
+  SetTransform transform_;
   Embedding embedding_;
 };
 
@@ -45,15 +52,8 @@ SubspaceView read_view(const Saved& saved, bool projected, Measure measure = Mea
 std::vector<std::string> subspace_parameters(std::vector<std::string> own,
                                              bool with_kernel = false);
 
-/// m = "auto" for data of that rank.
-constexpr Index automatic_m(Index rank) { return std::clamp<Index>((rank + 2) / 4, 1, 5); }
-/// The m to use: the options', or that rule with its exceptions for cosines and for short sets.
-Index choose_m(const Subspaces& sets);
-/// The rank of the sets if they crowd a smaller space than the features', else the feature count.
-Index crowded_rank(const KeptSets& factors, Index dimensions);
-
-/// The projection of the between-class solution. Where the classes fill the space and the settings
-/// are `automatic`, a softened whitening instead.
+/// The projection of the between-class solution, or with `whiten` a softened whitening. If that is
+/// unset and `automatic`, it is chosen where the classes fill the space.
 Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& classes,
                      Solution between, Weighting weighting, bool automatic);
 

@@ -124,43 +124,17 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
   const Index folds = std::min(model.classes.count(), most_folds);
   std::vector<Outcome> outcomes;
   for (Index fold = 0; fold < folds; ++fold) {
-    std::vector<bool> dropped(model.classes.count());
-    for (Index c = fold; c < model.classes.count(); c += folds) dropped[c] = true;
+    std::vector<bool> dropped;
+    for (const Index c : model.classes.of_set) dropped.push_back(c % folds == fold);
     std::vector<Index> chosen;
     for (Index set = 0; set < length(sets); ++set) {
-      if (truth[set] >= 0 && dropped[truth[set]]) chosen.push_back(set);
+      if (truth[set] >= 0 && truth[set] % folds == fold) chosen.push_back(set);
     }
     if (chosen.empty()) continue;
-    const auto found =
-        try_windows(without_classes(model, dropped, job), sets, chosen, lengths, job);
+    const auto found = try_windows(trial_without(model, dropped, job), sets, chosen, lengths, job);
     outcomes.insert(outcomes.end(), found.begin(), found.end());
   }
   return outcomes;
-}
-
-// Maximum likelihood, with Platt's share of the target on the best wrong class so that it is
-// finite.
-double fit_sharpness(const std::vector<Outcome>& outcomes, const std::vector<Index>& truth,
-                     Index known) {
-  const double doubt = 1 / real(known + 2);
-  RowVector probabilities;
-  const auto slope = [&](double sharpness) {
-    double total = 0;
-    for (const Outcome& outcome : outcomes) {
-      if (outcome.class_scores.size() < 2) continue;
-      RowVector scores = outcome.class_scores.array() - outcome.class_scores[truth[outcome.set]];
-      softmax(scores, sharpness, probabilities);
-      total += probabilities.dot(scores);
-      scores[truth[outcome.set]] = unlimited;
-      total -= doubt * scores.maxCoeff();
-    }
-    return total;
-  };
-  double power = 0;
-  for (int halvings = 0; halvings < 16; ++halvings) {
-    power += std::ldexp(slope(std::exp2(power)) < 0 ? 16 : -16, -halvings);
-  }
-  return std::exp2(power);
 }
 
 }  // namespace
@@ -173,23 +147,39 @@ bool Calibration::accepts(Index frames, double evidence, double margin) const {
          (rung == 0 || lengths[rung] == frames || evidence > thresholds[rung - 1]);
 }
 
-Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, double false_accept_rate,
-                       const Run& run) const {
-  const double rate = false_accept_rate;
+Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels,
+                       std::optional<double> false_accept_rate, const Run& run) const {
+  const double rate = false_accept_rate.value_or(0.5);
   require(rate > 0 && rate < 1, "false_accept_rate must be between 0 and 1, not ", rate);
   const ModelData& model = *data_;
   const HeldOut held = sort_out(model, sets, labels);
+  const Job job(run);
+  ModelData calibrated = model;
+  if (!false_accept_rate) {
+    std::vector<InputSet> known;
+    std::vector<Index> truth;
+    for (const Index set : held.known) {
+      known.push_back({sets[set], set});
+      truth.push_back(held.truth[set]);
+    }
+    calibrated.findings.sharpness =
+        fit_sharpness(score_known(model, known, truth, job), length(known));
+    calibrated.calibration.reset();
+    return Model(std::move(calibrated));
+  }
   const bool can_leave_out = model.classes.count() >= 3;
   require(can_leave_out || !held.strangers.empty(),
           "calibrating without strangers needs a model of at least 3 classes: add sets under a "
-          "label that the model does not know");
+          "label that the model does not know, or give no rate, for probabilities alone");
   std::vector<Index> stranger_lengths;
   for (const Index set : held.strangers.empty() ? held.known : held.strangers)
     stranger_lengths.push_back(sets[set].count);
   const std::vector<Index> lengths = ladder(stranger_lengths, rate, !held.strangers.empty());
 
-  const Job job(run);
-  const std::vector<Outcome> known = try_windows(model, sets, held.known, lengths, job);
+  std::vector<Scored> known;
+  for (Outcome& outcome : try_windows(model, sets, held.known, lengths, job))
+    known.emplace_back(std::move(outcome.class_scores), held.truth[outcome.set]);
+  calibrated.findings.sharpness = fit_sharpness(known, length(held.known));
   const std::vector<Outcome> strangers = try_windows(model, sets, held.strangers, lengths, job);
   std::vector<Outcome> left_out;
   // Sets of one stranger are much alike, so a handful of strangers is not trusted alone.
@@ -203,15 +193,13 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels, doubl
     return std::max(strictest(strangers, rung, value, rate),
                     strictest(left_out, rung, value, rate));
   };
-  Calibration calibration{rate, lengths, Vector(length(lengths)), unlimited,
-                          fit_sharpness(known, held.truth, length(held.known))};
+  Calibration calibration{rate, lengths, Vector(length(lengths)), unlimited};
   for (Index rung = 0; rung < length(lengths); ++rung)
     calibration.thresholds[rung] = limit(rung, &Outcome::evidence);
   // A mean over frames does not rise with their number.
   if (!model.matcher->averages_frames())
     calibration.long_margin = limit(length(lengths) - 1, &Outcome::margin);
 
-  ModelData calibrated = model;
   calibrated.calibration = std::move(calibration);
   return Model(std::move(calibrated));
 }

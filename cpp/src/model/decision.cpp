@@ -39,7 +39,7 @@ double Decision::margin(Index class_index) const {
 }
 
 const RowVector& Decision::probabilities() {
-  softmax(standings_, model_.calibration.value().sharpness, probabilities_);
+  softmax(standings_, model_.findings.sharpness.value(), probabilities_);
   return probabilities_;
 }
 
@@ -53,7 +53,7 @@ Match Decision::match(const std::shared_ptr<const ModelData>& owner, Index class
               margin(class_index),
               {}};
   const auto& calibration = model_.calibration;
-  if (calibration) found.confidence = probabilities()[class_index];
+  if (model_.findings.sharpness) found.confidence = probabilities()[class_index];
   if (!calibration || calibration->accepts(frames, evidence(best_), margin(best_)))
     found.label = {owner, &model_.labels[class_index]};
   return found;

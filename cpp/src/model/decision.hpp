@@ -25,7 +25,7 @@ class Decision {
     return scores_->classes(query_, class_index) / scale();
   }
   double margin(Index class_index) const;
-  /// Needs calibration.
+  /// Needs the model's sharpness.
   const RowVector& probabilities();
   /// The match with a class, for a query of that many frames.
   Match match(const std::shared_ptr<const ModelData>& owner, Index class_index, Index frames);
@@ -48,5 +48,12 @@ void softmax(const RowVector& scores, double sharpness, RowVector& out);
 /// any of the job's threads.
 void decide(const ModelData& model, const std::vector<InputSet>& sets, Request request,
             const Job& job, const std::function<void(Index, Decision&)>& done);
+
+/// A held-out set's standings, which are empty if it vanished, and its class.
+using Scored = std::pair<RowVector, Index>;
+std::vector<Scored> score_known(const ModelData& model, const std::vector<InputSet>& sets,
+                                const std::vector<Index>& truth, const Job& job);
+/// The outcomes come from that many `sets`.
+double fit_sharpness(const std::vector<Scored>& outcomes, Index sets);
 
 }  // namespace softspan

@@ -1,6 +1,6 @@
 #include "softspan/geometry.hpp"
 
-#include "methods/subspaces.hpp"
+#include "methods/validation.hpp"
 
 namespace softspan {
 namespace {
@@ -14,6 +14,8 @@ struct Basis {
   Matrix axes;
   Vector weights;
   Matrix blends;  // the weighted axes as sums of frames
+
+  Index light() const { return (weights.array() < 1).count(); }
 };
 
 // By an SVD of the frames: a Gram matrix would lose half the digits of a small angle.
@@ -38,13 +40,14 @@ Basis exact_basis(const InputSpec& spec, const InputSet& set, Weights weights) {
   return basis;
 }
 
-// The weighted basis, with each row brought to unit length in a coordinate of its own.
+// The weighted basis, with each light row brought to unit length in a coordinate of its own.
 Matrix completed(const Basis& basis, Index own_first, Index extra) {
   const Index features = basis.axes.cols();
+  const Index light = basis.light();
   Matrix rows = Matrix::Zero(basis.axes.rows(), features + extra);
   rows.leftCols(features) = basis.weights.asDiagonal() * basis.axes;
-  rows.middleCols(features + own_first, rows.rows()).diagonal() =
-      (1 - basis.weights.array().square()).sqrt();
+  rows.bottomRows(light).middleCols(features + own_first, light).diagonal() =
+      (1 - basis.weights.tail(light).array().square()).sqrt();
   return rows;
 }
 
@@ -57,27 +60,32 @@ WeightedBasis weighted_basis(const Frames& frames, std::optional<int> m, Weighti
 }
 
 CanonicalAngles canonical_angles(const Frames& first, const Frames& second, std::optional<int> m,
-                                 Weighting weighting) {
+                                 Weighting weighting, bool vectors, const Run& run) {
+  const Job job(run);
   const InputSpec spec = InputSpec::of(first);
   const Weights weights = checked_weights(m, spec.length, weighting);
   const Basis one = exact_basis(spec, {first, 0}, weights);
+  job.poll();
   const Basis two = exact_basis(spec, {second, 1}, weights);
-  const Index extra = one.axes.rows() + two.axes.rows();
-  const Matrix a = completed(one, 0, extra);
-  const Matrix b = completed(two, one.axes.rows(), extra);
+  const Matrix a = completed(one, 0, one.light() + two.light());
+  const Matrix b = completed(two, one.light(), one.light() + two.light());
 
   // A cosine cannot tell a small angle from 0, so the sines are found too, from what is left of the
   // smaller basis outside the larger.
-  const Matrix products = row_products(a, b);
-  const Svd cosines = svd(products);
-  const Vector sines = svd(a.rows() < b.rows() ? Matrix(a - product(products, b))
-                                               : Matrix(b - column_products(products, a)))
+  const Matrix products = row_products(a, b, job);
+  const Svd cosines = svd(products, vectors);
+  const Vector sines = svd(a.rows() < b.rows() ? Matrix(a - product(products, b, job))
+                                               : Matrix(b - column_products(products, a, job)),
+                           false)
                            .values.reverse();
+  const auto table = [&](const Matrix& turn, const MatrixView& rows) {
+    return vectors ? to_table<double>(product(turn, rows, job)) : Table<double>();
+  };
   CanonicalAngles found{{},
-                        to_table<double>(product(cosines.left, a.leftCols(spec.length))),
-                        to_table<double>(product(cosines.right, b.leftCols(spec.length))),
-                        to_table<double>(product(cosines.left, one.blends)),
-                        to_table<double>(product(cosines.right, two.blends))};
+                        table(cosines.left, a.leftCols(spec.length)),
+                        table(cosines.right, b.leftCols(spec.length)),
+                        table(cosines.left, one.blends),
+                        table(cosines.right, two.blends)};
   for (Index i = 0; i < sines.size(); ++i)
     found.angles.push_back(std::atan2(sines[i], cosines.values[i]));
   return found;
@@ -92,7 +100,9 @@ Table<double> pairwise_similarity(const Sets& first, const Sets& second, std::op
   const InputSpec spec = InputSpec::of(second[0]);
   const Weights weights = checked_weights(m, automatic_m(spec.length), weighting);
   Matrix similarities = similarities_between(spec, first, second, weights, normalize, Job(run));
+  if (normalize) similarities = similarities.cwiseMin(1);
   if (&first == &second) mirror(similarities);
+  if (&first == &second && normalize) similarities.diagonal().setOnes();
   return to_table<double>(similarities);
 }
 

@@ -1,5 +1,6 @@
 // A model to and from an archive; docs/model-format.md lists the entries.
 #include "archive/json.hpp"
+#include "methods/subspaces.hpp"
 #include "model/model_data.hpp"
 #include "model/option_table.hpp"
 #include "platform/files.hpp"
@@ -52,10 +53,14 @@ void write_state(const ModelData& model, const TrainingState& state, ArchiveWrit
   archive.add("state.log_scales",
               Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_scale; }));
   const auto origin = [&](Index i, Index j) { return kept[i]->origin[j]; };
-  if (model.keeps_frames())
+  if (state.keeps != Keeps::factor)
     archive.add("state.origins", Matrix::NullaryExpr(sets, model.spec.length, origin));
+  if (state.keeps == Keeps::moments)
+    archive.add("state.log_weights",
+                Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_weight; }));
   const auto& spans = state.cache.solutions;
   if (spans.empty()) return;
+  archive.add_indices("state.m", {state.cache.m});
   add_stacked<double>(archive, "state.spans", length(spans), spans[0]->vectors.cols(),
                       [&](Index c) -> const auto& { return spans[c]->vectors; });
   add_stacked<double>(archive, "state.spectra", length(spans), 2,
@@ -64,25 +69,34 @@ void write_state(const ModelData& model, const TrainingState& state, ArchiveWrit
 
 TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   const Index sets = length(model.classes.of_set);
-  const bool frames = model.keeps_frames();
+  const bool moments = archive.has("state.log_weights");
+  const bool frames = archive.has("state.origins");
+  TrainingState state{moments ? Keeps::moments : frames ? Keeps::frames : Keeps::factor, {}, {}};
+  const bool wants_frames = keeps_for(model.options) == Keeps::frames;
+  require_intact(wants_frames == (state.keeps == Keeps::frames) && (frames || !moments),
+                 "the training state is of another method");
+  const Vector log_weights =
+      moments ? Vector(archive.matrix<double>("state.log_weights", sets, 1)) : Vector::Zero(sets);
   auto rows = read_stacked<float>(archive, "state.sets", sets, model.spec.length);
   const auto log_scales = archive.matrix<double>("state.log_scales", sets, 1);
   const Matrix origins =
       frames ? Matrix(archive.matrix<double>("state.origins", sets, model.spec.length))
              : Matrix(sets, 0);
-  TrainingState state;
   for (Index i = 0; i < sets; ++i) {
     require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
                    "a training set is empty");
     state.sets.push_back(std::make_shared<const KeptSet>(
-        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0)}));
+        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0), log_weights[i]}));
   }
   if (!archive.has("state.spans.rows")) return state;
-  // A kernel's space changes with every enrolment, so of its spans only the spectra are kept.
+  // Of solutions that cannot serve again only the spectra are kept.
+  const Index m = archive.indices(archive.has("state.m") ? "state.m" : "m", 1,
+                                  std::numeric_limits<int>::max())[0];
+  state.cache.m = wants_frames ? 0 : m;
   auto vectors = read_stacked<double>(archive, "state.spans", model.classes.count(),
-                                      frames ? 0 : model.spec.length);
+                                      state.cache.m == 0 ? 0 : model.spec.length);
   const auto spectra = read_stacked<double>(archive, "state.spectra", model.classes.count(), 2);
-  state.cache.m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+
   for (Index c = 0; c < model.classes.count(); ++c) {
     state.cache.solutions.push_back(
         std::make_shared<const Solution>(Solution{std::move(vectors[c]), spectrum_of(spectra[c])}));
@@ -95,7 +109,6 @@ void write_calibration(const Calibration& calibration, ArchiveWriter& archive) {
   archive.add_indices("calibration.lengths", calibration.lengths);
   archive.add("calibration.thresholds", calibration.thresholds);
   archive.add_number("calibration.long_margin", calibration.long_margin);
-  archive.add_number("calibration.sharpness", calibration.sharpness);
 }
 
 Calibration read_calibration(const ArchiveReader& archive) {
@@ -105,16 +118,14 @@ Calibration read_calibration(const ArchiveReader& archive) {
   require_intact(!lengths.empty() && std::is_sorted(lengths.begin(), lengths.end()),
                  "the calibration is out of order");
   return {archive.number("calibration.rate"), lengths, thresholds,
-          archive.number("calibration.long_margin"), archive.number("calibration.sharpness")};
+          archive.number("calibration.long_margin")};
 }
 
 std::vector<Label> read_labels(const ArchiveReader& archive) {
   std::vector<Label> labels;
   for (const Json& label : parse_json(archive.text("labels"))) {
-    require_intact(label.is_string() || label.is_number_integer(),
-                   "a label is neither text nor an integer");
-    labels.push_back(label.is_string() ? Label(label.get<std::string>())
-                                       : Label(label.get<std::int64_t>()));
+    require_intact(is_label(label), "a label is neither text nor an integer");
+    labels.push_back(label_from_json(label));
   }
   require_intact(
       !labels.empty() && labels.front().index() == labels.back().index() &&
@@ -132,20 +143,43 @@ InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
   return InputSpec::of(frame, options.features, &archive);
 }
 
+// Version 1 chose m, and whitened a filled space unless the settings were explicit. Nothing else.
+Options chosen_in_version_1(const ArchiveReader& archive, const Options& given) {
+  Options chosen = given;
+  if (archive.has("m"))
+    chosen.m = chosen.match_m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+  chosen.tau = given.tau.value_or(paper_tau);
+  const bool automatic =
+      given.method == Method::cmsm ? !given.tau : !given.m && chosen.tau == paper_tau;
+  chosen.whiten = automatic && archive.indices("filled", 1, 1)[0] == 1;
+  chosen.normalize = chosen.drop_strays = false;
+  chosen.standardize = Standardize::none;
+  return chosen;
+}
+
 ModelData read_model(const ArchiveReader& archive) {
   ModelData model;
   model.given = options_from_json(archive.text("options"));
-  model.options = method_options(model.given);
+  model.options = archive.has("chosen") ? options_from_json(archive.text("chosen"))
+                                        : chosen_in_version_1(archive, model.given);
+  require_intact(model.options.method == model.given.method, "it names two methods");
+  model.options = method_options(model.options);
   model.spec = read_spec(archive, model.given);
   model.labels = read_labels(archive);
   model.classes = {archive.indices("set_classes", any, length(model.labels) - 1),
                    length(model.labels)};
   for (const auto& members : model.classes.members)
     require_intact(!members.empty(), "a class has no set");
-  model.matcher =
-      row_of(model.options.method).read({{model.options, model.spec, model.classes}, archive});
+  model.matcher = row_of(model.options.method)
+                      .read({{model.options, model.spec, model.classes, model.labels}, archive});
   model.findings = {spectrum_of(archive.matrix<double>("spectrum", any, 2)),
                     archive.indices("filled", 1, 1)[0] == 1};
+  if (archive.has("calibration.sharpness"))
+    model.findings.sharpness = archive.number("calibration.sharpness");
+  if (archive.has("held_out.sets")) {
+    model.findings.held_out = archive.indices("held_out.sets", 1, length(model.classes.of_set))[0];
+    model.findings.held_out_accuracy = archive.number("held_out.accuracy");
+  }
   if (archive.has("calibration.rate")) model.calibration = read_calibration(archive);
   if (archive.has("state.sets.rows")) model.state = read_state(archive, model);
   return model;
@@ -157,16 +191,22 @@ std::string Model::to_bytes(bool training_state) const {
   const ModelData& model = *data_;
   ArchiveWriter archive;
   Json labels = Json::array();
-  for (const Label& label : model.labels)
-    std::visit([&](const auto& value) { labels.push_back(value); }, label);
+  for (const Label& label : model.labels) labels.push_back(label_to_json(label));
   archive.add_text("labels", labels.dump());
   archive.add_text("options", options_to_json(model.given));
+  archive.add_text("chosen", options_to_json(model.options));
   archive.add_indices("frame_shape", model.spec.shape);
   archive.add_indices("set_classes", model.classes.of_set);
   archive.add("spectrum", spectrum_columns(model.findings.between_class));
   archive.add_indices("filled", {model.findings.filled ? 1 : 0});
   if (model.spec.extractor) model.spec.extractor->write(archive);
   model.matcher->write(archive);
+  if (model.findings.sharpness)
+    archive.add_number("calibration.sharpness", *model.findings.sharpness);
+  if (model.findings.held_out_accuracy) {
+    archive.add_indices("held_out.sets", {model.findings.held_out});
+    archive.add_number("held_out.accuracy", *model.findings.held_out_accuracy);
+  }
   if (model.calibration) write_calibration(*model.calibration, archive);
   if (model.state && training_state) write_state(model, *model.state, archive);
   return archive.finish();

@@ -16,6 +16,7 @@ Names names(Enum key) {
 Names names(Weighting) { return {"binary", "singular", "eigenvalue"}; }
 Names names(Kernel) { return {"linear", "rbf", "poly"}; }
 Names names(Whitening) { return {"correlation", "projector"}; }
+Names names(Standardize) { return {"none", "center", "scale"}; }
 Names names(Rule) { return {"ml", "map"}; }
 
 // The numbers from `least` up to, and not including, `end`.
@@ -24,6 +25,7 @@ struct Range {
   double least;
   double end = std::numeric_limits<double>::infinity();
 };
+constexpr Range any_value = {"", 0};
 constexpr Range from_one = {"at least 1", 1};
 constexpr Range positive = {"finite and above 0", std::numeric_limits<double>::denorm_min()};
 
@@ -48,13 +50,21 @@ void visit_fields(const Options&, const Visit& visit) {
   visit("gamma", &Options::gamma, positive);
   visit("degree", &Options::degree, Range{"from 1 to 16", 1, 17});
   visit("n_landmarks", &Options::n_landmarks, from_one);
-  visit("whitening", &Options::whitening);
+  visit("whitening", &Options::whitening, any_value, "auto");
   visit("regularization", &Options::regularization, Range{"finite and at least 0", 0, 1e100});
   visit("n_components", &Options::n_components, from_one);
   visit("n_iterations", &Options::n_iterations, Range{"at least 0", 0});
   visit("rule", &Options::rule);
   visit("max_pairs", &Options::max_pairs, from_one);
   visit("random_state", &Options::random_state);
+  visit("match_m", &Options::match_m, from_one, "auto");
+  visit("normalize", &Options::normalize, any_value, "auto");
+  visit("standardize", &Options::standardize, any_value, "auto");
+  visit("whiten", &Options::whiten, any_value, "auto");
+  visit("drop_strays", &Options::drop_strays, any_value, "auto");
+  visit("probability", &Options::probability);
+  visit("lags", &Options::lags, Range{"from 0 to 64", 0, 65});
+  visit("class_weight", &Options::class_weight);
   visit("notes", &Options::notes);
 }
 
@@ -75,6 +85,11 @@ Json to_json(const T& value) {
       object[name] = to_json(value.*field);
     });
     return object;
+  } else if constexpr (std::is_same_v<T, ClassWeight>) {
+    Json pairs = Json::array();
+    for (const auto& [label, weight] : value.weights)
+      pairs.push_back(Json::array({label_to_json(label), weight}));
+    return value.balanced ? Json("balanced") : pairs;
   } else if constexpr (std::is_enum_v<T>) {
     return names(value).at(static_cast<std::size_t>(value));
   } else {
@@ -98,6 +113,15 @@ void from_json(const Json& json, const char* name, T& value) {
     });
     if (!rest.empty())
       throw InputError(text("unknown option ", Json(rest.begin().key()).dump(-1, ' ', true)));
+  } else if constexpr (std::is_same_v<T, ClassWeight>) {
+    const auto is_pair = [](const Json& one) {
+      return one.is_array() && one.size() == 2 && is_label(one[0]) && one[1].is_number();
+    };
+    value.balanced = json == "balanced";
+    if (value.balanced) return;
+    expect(json.is_array() && std::all_of(json.begin(), json.end(), is_pair),
+           "\"balanced\" or a mapping of labels to finite numbers");
+    for (const Json& pair : json) value.weights[label_from_json(pair[0])] = pair[1];
   } else if constexpr (std::is_enum_v<T>) {
     const Names known = names(value);
     const auto found =
@@ -128,9 +152,11 @@ void check_range(const char*, const T&) {}
 template <class T>
 void check_range(const char* name, const T& field, Range range, const char* = nullptr) {
   const std::optional value = field;
-  if (value)
-    require(*value >= range.least && *value < range.end, name, " must be ", range.words, ", not ",
-            *value);
+  if constexpr (std::is_arithmetic_v<typename decltype(value)::value_type>) {
+    if (value)
+      require(*value >= range.least && *value < range.end, name, " must be ", range.words, ", not ",
+              *value);
+  }
 }
 
 }  // namespace
@@ -146,6 +172,10 @@ Options method_options(const Options& given) {
     if (!to_json(given.*field).is_null()) options.*field = given.*field;
   });
   if (given.features) static_cast<void>(given.features->side());
+  const ClassWeight classes = given.class_weight.value_or(ClassWeight());
+  for (const auto& [label, weight] : classes.weights)
+    require(weight > 0 && std::isfinite(weight), "class_weight must be finite and above 0, not ",
+            weight);
   return options;
 }
 
@@ -165,7 +195,7 @@ std::string tables_to_json() {
   }
   return Json{{"methods", methods},
               {"extractors", names(FeatureKind())},
-              {"options", to_json(Options())},
+
               {"features", to_json(ImageFeatures())}}
       .dump();
 }

@@ -13,7 +13,7 @@ std::string options_to_json(const Options& options);
 /// Missing options keep their defaults; null and "auto" unset one.
 Options options_from_json(std::string_view source);
 /// For Python: each method with its parameters and their defaults, the extractors' names, and the
-/// default Options and ImageFeatures.
+/// default ImageFeatures.
 std::string tables_to_json();
 
 }  // namespace softspan

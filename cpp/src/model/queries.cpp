@@ -16,7 +16,17 @@ void decide_classes(const ModelData& model, const Sets& sets, Index nearest, con
   });
 }
 
+// What brings the similarities that decide back to those of the paper.
+RowVector norms_of(const ModelData& model) {
+  const RowVector norms = model.matcher->norms();
+  return norms.size() > 0 ? norms : RowVector::Ones(length(model.classes.of_set));
+}
+
 }  // namespace
+
+double Model::compare(const Frames& first, const Frames& second, const Run& run) const {
+  return data_->matcher->compare(first, second, Job(run));
+}
 
 Match Model::classify(const Frames& frames, const Run& run) const { return top(frames, 1, run)[0]; }
 
@@ -48,8 +58,8 @@ Table<double> Model::class_scores(const Sets& sets, const Run& run) const {
 }
 
 Table<double> Model::probabilities(const Sets& sets, const Run& run) const {
-  require(data_->calibration.has_value(),
-          "probabilities need a calibrated model: call calibrate first");
+  require(data_->findings.sharpness.has_value(),
+          "probabilities need a calibrated model: call calibrate first, or train with probability");
   Table<double> table(length(sets), data_->classes.count());
   decide_classes(*data_, sets, 0, run, [&](Index set, Decision& decision) {
     std::copy_n(decision.probabilities().data(), table.cols, table.row(set));
@@ -62,9 +72,11 @@ Table<double> Model::similarity(const Sets& sets, const Run& run) const {
   require_memory(8.0 * real(length(sets) * gallery), "the similarity matrix",
                  "ask for fewer sets at a time, or for their neighbours");
   Table<double> table(length(sets), gallery);
+  const RowVector norms = norms_of(*data_);
   decide(*data_, InputSet::list(sets), {0, false}, Job(run),
          [&](Index set, const Decision& decision) {
-           std::copy_n(decision.similarities().data(), gallery, table.row(set));
+           Eigen::Map<RowVector>(table.row(set), gallery) =
+               decision.similarities().cwiseProduct(norms);
          });
   return table;
 }
@@ -74,13 +86,14 @@ Neighbors Model::neighbors(const Sets& sets, Index k, const Run& run) const {
   require(k >= 1 && k <= gallery, "n_neighbors must be from 1 to the ", gallery,
           " training sets, not ", k);
   Neighbors found{{length(sets), k}, {length(sets), k}};
+  const RowVector norms = norms_of(*data_);
   decide(*data_, InputSet::list(sets), {k, false}, Job(run),
          [&](Index set, const Decision& decision) {
            std::vector<Index> order;
            rank_best(decision.similarities(), k, order);
            std::copy_n(order.begin(), k, found.indices.row(set));
            for (Index i = 0; i < k; ++i)
-             found.similarities.row(set)[i] = decision.similarities()[order[i]];
+             found.similarities.row(set)[i] = decision.similarities()[order[i]] * norms[order[i]];
          });
   return found;
 }
@@ -95,6 +108,18 @@ std::vector<double> Model::score_pairs(const Frames& first, const Frames& second
 const std::vector<Label>& Model::classes() const { return data_->labels; }
 const Options& Model::options() const { return data_->given; }
 
+Options Model::chosen() const {
+  Summary found;
+  data_->matcher->describe(found);
+  Options options = data_->options;
+  options.features = data_->given.features;
+  options.notes = data_->given.notes;
+  if (found.gamma > 0) options.gamma = found.gamma;
+  if (data_->matcher->averages_frames() && found.dimensions > 0)
+    options.n_components = found.dimensions;
+  return options;
+}
+
 Summary Model::summary() const {
   Summary summary;
   summary.features = data_->spec.length;
@@ -103,6 +128,10 @@ Summary Model::summary() const {
   summary.filled = data_->findings.filled;
   summary.between_class = data_->findings.between_class;
   data_->matcher->describe(summary);
+  summary.m = data_->options.m.value_or(summary.m);
+  summary.probabilities = data_->findings.sharpness.has_value();
+  summary.held_out_accuracy = data_->findings.held_out_accuracy;
+  summary.held_out = data_->findings.held_out;
   if (data_->calibration) summary.false_accept_rate = data_->calibration->false_accept_rate;
   if (data_->state) {
     summary.enrollable = true;

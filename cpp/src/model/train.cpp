@@ -2,13 +2,13 @@
 #include "archive/json.hpp"
 #include "model/model_data.hpp"
 #include "model/option_table.hpp"
-#include "views/encoder.hpp"
 
 namespace softspan {
 namespace {
 
 // Labelled sets, with the class solutions that are still good for them.
 struct Material {
+  Keeps keeps = Keeps::frames;
   KeptSets sets;
   std::vector<Label> labels;
   std::map<Label, std::shared_ptr<const Solution>> solutions;
@@ -19,45 +19,29 @@ Material material_of(const ModelData& model, const std::vector<bool>& dropped) {
   require(model.state.has_value(),
           "this model was saved without its training state, so it only classifies: it cannot "
           "enrol, forget, or calibrate without strangers");
+  const TrainingState& state = model.state.value();
   Material material;
-  for (Index set = 0; set < length(model.classes.of_set); ++set) {
-    if (dropped[model.classes.of_set[set]]) continue;
-    material.sets.push_back(model.state->sets[set]);
-    material.labels.push_back(model.labels[model.classes.of_set[set]]);
+  material.keeps = state.keeps;
+  material.m = state.cache.m;
+  for (Index c = 0; c < length(state.cache.solutions); ++c)
+    material.solutions[model.labels[c]] = state.cache.solutions[c];
+  for (Index set = 0; set < length(state.sets); ++set) {
+    const Label& label = model.labels[model.classes.of_set[set]];
+    if (dropped[set]) {
+      material.solutions.erase(label);
+    } else {
+      material.sets.push_back(state.sets[set]);
+      material.labels.push_back(label);
+    }
   }
-  material.m = model.state->cache.m;
-  for (Index c = 0; c < length(model.state->cache.solutions); ++c)
-    material.solutions[model.labels[c]] = model.state->cache.solutions[c];
   return material;
 }
 
-KeptSets keep_sets(const std::vector<InputSet>& sets, const ModelData& model, const Job& job) {
-  const InputSpec& spec = model.spec;
-  double rows = 0;
-  for (const InputSet& set : sets) {
-    check_set(spec, set);
-    const Index rank = std::min(set.frames.count, spec.length);
-    if (!model.keeps_frames()) require_order(rank);
-    rows += real(model.keeps_frames() ? set.frames.count : rank);
-  }
-  const double values = rows * real(spec.length);
-  require_memory(4 * values, "the training sets", "use fewer sets or frames, or fewer features");
-
-  job.stage("reading sets");
-  if (!model.keeps_frames()) return Encoder(spec, Embedding(spec.length)).factors(sets, job);
-  KeptSets kept(sets.size());
-  job.for_each(length(sets), cost::copying * values / real(sets.size()),
-               [&](Index i, int, const Job&) {
-                 kept[i] = std::make_shared<const KeptSet>(SetReader(spec).keep(sets[i]));
-               });
-  return kept;
-}
-
-// Trains with the options and input of `like`, on the material and on any new sets.
-ModelData build(const ModelData& like, Material material, const Sets& sets,
+// Trains on the material and on any new sets.
+ModelData build(const Options& given, const InputSpec& spec, Material material, const Sets& sets,
                 const std::vector<Label>& labels, const Job& job) {
-  const MethodRow& method = row_of(like.options.method);
-  ModelData model{like.given, like.options, like.spec, {}, {}, {}, {}, {}, {}};
+  const MethodRow& method = row_of(given.method);
+  ModelData model{given, method_options(given), spec, {}, {}, {}, {}, {}, {}};
   material.labels.insert(material.labels.end(), labels.begin(), labels.end());
   model.labels = material.labels;
   std::sort(model.labels.begin(), model.labels.end());
@@ -67,16 +51,21 @@ ModelData build(const ModelData& like, Material material, const Sets& sets,
   for (const Label& label : material.labels) set_classes.push_back(model.class_of(label));
   model.classes = {std::move(set_classes), length(model.labels)};
 
-  TrainingState& state =
-      model.state.emplace(TrainingState{std::move(material.sets), {material.m, {}}});
-  for (auto& set : keep_sets(InputSet::list(sets), model, job))
+  TrainingState& state = model.state.emplace(
+      TrainingState{material.keeps, std::move(material.sets), {material.m, {}}});
+  for (auto& set : keep_sets(model.spec, InputSet::list(sets), state.keeps, job))
     state.sets.push_back(std::move(set));
   for (const Label& label : labels) material.solutions.erase(label);
   for (Index c = 0; material.m > 0 && c < length(model.labels); ++c)
     state.cache.solutions.push_back(material.solutions[model.labels[c]]);
 
-  model.matcher = method.train(
-      {{model.options, model.spec, model.classes}, state.sets, state.cache, model.findings, job});
+  model.matcher = method.train({{model.options, model.spec, model.classes, model.labels},
+                                model.options,
+                                state.sets,
+                                state.cache,
+                                model.findings,
+                                job});
+  if (model.options.probability) cross_validate(model, job);
   return model;
 }
 
@@ -108,38 +97,41 @@ void check_labels(const Sets& sets, const std::vector<Label>& labels, const Labe
   }
 }
 
-ModelData without_classes(const ModelData& model, const std::vector<bool>& dropped,
-                          const Job& job) {
-  return build(model, material_of(model, dropped), {}, {}, job);
+ModelData trial_without(const ModelData& model, const std::vector<bool>& dropped, const Job& job) {
+  Options given = model.given;
+  given.probability = false;
+  return build(given, model.spec, material_of(model, dropped), {}, {}, job);
 }
 
 Model::Model(ModelData data) : data_(std::make_shared<const ModelData>(std::move(data))) {}
 
 Model Model::train(const Sets& sets, const std::vector<Label>& labels, const Options& options,
                    const Run& run) {
-  ModelData like;
-  like.given = options;
-  like.options = method_options(options);
+  Material material;
+  material.keeps = keeps_for(method_options(options));
   options_to_json(options);  // a model that could not be saved is refused now
   check_labels(sets, labels, nullptr);
-  like.spec = InputSpec::of(sets[0], options.features);
-  return Model(build(like, {}, sets, labels, Job(run)));
+  return Model(
+      build(options, InputSpec::of(sets[0], options.features), material, sets, labels, Job(run)));
 }
 
 Model Model::enrol(const Sets& sets, const std::vector<Label>& labels, const Run& run) const {
   check_labels(sets, labels, data_->labels.data());
-  return Model(build(*data_, material_of(*data_, std::vector<bool>(data_->labels.size())), sets,
+  return Model(build(data_->given, data_->spec,
+                     material_of(*data_, std::vector<bool>(data_->classes.of_set.size())), sets,
                      labels, Job(run)));
 }
 
 Model Model::forget(const Label& label, const Run& run) const {
   const Index forgotten = data_->class_of(label);
-  const Json name = std::visit([](const auto& value) { return Json(value); }, label);
+
   require(forgotten >= 0, "the model has no class ",
-          name.dump(-1, ' ', false, Json::error_handler_t::replace));
-  std::vector<bool> dropped(data_->labels.size());
-  dropped[forgotten] = true;
-  return Model(without_classes(*data_, dropped, Job(run)));
+          label_to_json(label).dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::vector<bool> dropped(data_->classes.of_set.size());
+  for (const Index set : data_->classes.members[forgotten]) dropped[set] = true;
+  Options given = data_->given;
+  if (given.class_weight) given.class_weight->weights.erase(label);  // which would keep its name
+  return Model(build(given, data_->spec, material_of(*data_, dropped), {}, {}, Job(run)));
 }
 
 }  // namespace softspan

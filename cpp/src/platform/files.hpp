@@ -12,7 +12,7 @@ namespace softspan {
 std::string read_file(const std::filesystem::path& path,
                       void (*check)(std::string_view start, std::uintmax_t size));
 
-/// Replaces the file whole or not at all, keeping its permissions and any link to it.
+/// Replaces the file whole or not at all, keeping its owner, its permissions and any link to it.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace softspan

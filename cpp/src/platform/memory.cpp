@@ -34,10 +34,13 @@ Memory allocate_aligned(std::size_t bytes) {
 }
 
 bool address_space_is_short() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return false;
+  const auto is_limited = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return false;
   constexpr std::size_t room = 136 << 20;  // OpenBLAS's buffer takes 32 to 128 MiB, by build
-  void* probe = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* probe = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return probe == MAP_FAILED || munmap(probe, room) != 0;
 }
 

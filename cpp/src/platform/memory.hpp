@@ -14,8 +14,8 @@ using Memory = std::unique_ptr<void, Release>;
 /// Aligned for the kernels. Throws std::bad_alloc.
 Memory allocate_aligned(std::size_t bytes);
 
-/// Whether an address-space limit is so near that a BLAS work buffer or a new thread might not fit.
-/// Neither failure can be caught: OpenBLAS retries for ever, and the loader aborts.
+/// Whether a limit on address space or data is so near that a BLAS work buffer or a new thread
+/// might not fit. Neither failure can be caught: OpenBLAS retries for ever, and the loader aborts.
 bool address_space_is_short();
 
 }  // namespace softspan

@@ -5,8 +5,12 @@
 namespace softspan {
 
 double Weights::of(const Eigen::Ref<const Vector>& values, Index place) const {
-  if (place < m) return 1;
-  if (weighting == Weighting::binary) return 0;
+  if (values.size() <= m) return 1;
+  if (weighting == Weighting::binary) {
+    const Index above = (values.array() > values[m - 1] * (1 + tied_share)).count();
+    const Index tied = (values.array() >= values[m - 1] * (1 - tied_share)).count() - above;
+    return place < above ? 1 : place < above + tied ? std::sqrt(real(m - above) / real(tied)) : 0;
+  }
   const double ratio = std::min(values[place] / values[m - 1], 1.0);
   return weighting == Weighting::singular ? std::sqrt(ratio) : ratio;
 }
@@ -17,14 +21,22 @@ Index Weights::kept(const Eigen::Ref<const Vector>& values) const {
   return count;
 }
 
+Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
+  Vector values(factor.rows());
+  Index count = 0;
+  do {
+    if (count == factor.rows()) break;
+    values[count] = factor.row(count).squaredNorm();
+  } while (++count <= weights.m || weights.weighting != Weighting::binary ||
+           values[count - 1] >= values[weights.m - 1] * (1 - tied_share));
+  return Vector::NullaryExpr(weights.kept(values.head(count)),
+                             [&](Index i) { return weights.of(values.head(count), i); });
+}
+
 Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
-  const Index rows =
-      weights.weighting == Weighting::binary ? std::min(weights.m, factor.rows()) : factor.rows();
-  Matrix basis = factor.topRows(rows).cast<double>();
-  const Vector values = basis.rowwise().squaredNorm();
-  basis.conservativeResize(weights.kept(values), Eigen::NoChange);
-  for (Index i = 0; i < basis.rows(); ++i)
-    basis.row(i) *= weights.of(values, i) / std::sqrt(values[i]);
+  const Vector lengths = weights_of_factor(factor, weights);
+  Matrix basis = factor.topRows(lengths.size()).cast<double>();
+  for (Index i = 0; i < basis.rows(); ++i) basis.row(i) *= lengths[i] / basis.row(i).norm();
   return basis;
 }
 
@@ -34,10 +46,22 @@ void BasisSolver::reserve(Index order) {
   deflation_.resize(order, order);
 }
 
-void BasisSolver::solve(Index count, double noise, const Job& job) {
-  eigen_.solve(count, job);
-  const auto found = eigen_.values();
-  rank_ = (found.array() > std::max({rank_tolerance * found[0], noise, 1e-250})).count();
+// Finds as few eigenvalues as the weights need, and says whether the rest may be left as they are.
+bool BasisSolver::solve(const Weights& weights, bool may_deflate, double noise, const Job& job) {
+  const bool binary = weights.weighting == Weighting::binary;
+  eigen_.solve(binary || may_deflate ? weights.m + 1 : limits::matrix_order, job);
+  const double floor = std::max({rank_tolerance * eigen_.values()[0], noise, 1e-250});
+  const auto count_rank = [&] { rank_ = (eigen_.values().array() > floor).count(); };
+  count_rank();
+  if (rank_ <= weights.m || !(binary || may_deflate)) return false;
+  // Deflation keeps the directions under the floor, so together they must weigh next to nothing.
+  const double last = values()[weights.m - 1];
+  if (binary ? values()[weights.m] < last * (1 - tied_share)
+             : real(eigen_.order()) * floor <= 1e-5 * last)
+    return !binary;
+  eigen_.find(limits::matrix_order, job);
+  count_rank();
+  return false;
 }
 
 void BasisSolver::weigh(const Weights& weights, const Job& job) {
@@ -47,7 +71,7 @@ void BasisSolver::weigh(const Weights& weights, const Job& job) {
 }
 
 const Padded<double>& BasisSolver::axes(const Weights& weights, double noise, const Job& job) {
-  solve(weights.weighting == Weighting::binary ? weights.m : limits::matrix_order, noise, job);
+  solve(weights, false, noise, job);
   weigh(weights, job);
   return vectors_;
 }
@@ -56,9 +80,7 @@ const Padded<double>& BasisSolver::coefficients(const Weights& weights, double n
                                                 const Job& job) {
   const bool deflates = weights.weighting == Weighting::singular && !weights.orthogonal &&
                         takes(true, Route::deflated_basis, Route::whole_basis);
-  const bool partial = deflates || weights.weighting == Weighting::binary;
-  solve(partial ? weights.m + 1 : limits::matrix_order, noise, job);
-  if (!deflates || rank_ <= weights.m) {
+  if (!solve(weights, deflates, noise, job)) {
     weigh(weights, job);
     for (Index i = 0; i < vectors_.rows(); ++i) vectors_.view().row(i) /= std::sqrt(values()[i]);
     return vectors_;

@@ -9,6 +9,9 @@ namespace softspan {
 /// A basis vector this light adds under 1e-8 to any similarity.
 constexpr double negligible_weight = 1e-4;
 
+/// Eigenvalues this close, relatively, are tied.
+constexpr double tied_share = 1e-5;
+
 using Bases = std::vector<Padded<float>>;
 
 struct Weights {
@@ -22,13 +25,15 @@ struct Weights {
   /// Rows S V^T / s_1, which keep all of the set's scatter.
   static Weights factor() { return {Weighting::singular, 1, true, 0}; }
   /// Eq. 15, for the vector of a given place among descending eigenvalues. A set of rank below m
-  /// takes its last eigenvalue for the m-th.
+  /// takes its last eigenvalue for the m-th. Binary weights are shared equally among vectors that
+  /// tie with the m-th, since no basis of theirs is better than another.
   double of(const Eigen::Ref<const Vector>& values, Index place) const;
   /// How many of those vectors are not too light to keep.
   Index kept(const Eigen::Ref<const Vector>& values) const;
 };
 
-/// The weighted basis of a set given by its factor: orthogonal rows, longest first.
+/// The weights and the weighted basis of a set given by its factor: orthogonal rows, longest first.
+Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights);
 Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights);
 
 class BasisSolver {
@@ -45,7 +50,7 @@ class BasisSolver {
   void reserve(Index order);
 
  private:
-  void solve(Index count, double noise, const Job& job);
+  bool solve(const Weights& weights, bool may_deflate, double noise, const Job& job);
   void weigh(const Weights& weights, const Job& job);
 
   SymmetricEigen eigen_;

@@ -1,6 +1,7 @@
 #include "views/embedding.hpp"
 
 #include "linalg/products.hpp"
+#include "linalg/strays.hpp"
 
 namespace softspan {
 namespace {
@@ -30,6 +31,7 @@ Embedding Embedding::kernel_space(const KeptSets& sets, const Options& options, 
   const Index total = total_rows(sets);
   require_order(std::min<Index>(total, options.n_landmarks));
   Matrix frames = frames_at(sets, sample_below(total, options.n_landmarks, options.random_state));
+  frames = frames(StrayTest(frames).typical(frames), Eigen::all).eval();
   const RowVector origin = kernel.kind == Kernel::rbf ? RowVector(frames.colwise().mean())
                                                       : RowVector::Zero(frames.cols());
   frames.rowwise() -= origin;

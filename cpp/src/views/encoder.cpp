@@ -140,9 +140,10 @@ KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job) {
       length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
       [&](Index i, int index, const Job& inner) {
         Worker& mine = worker(index);
+        const double log_weight = sets[i].kept != nullptr ? sets[i].kept->log_weight : 0;
         mine.encode(&sets[i], 1, Weights::factor(), inner, [&](Index, const Padded<double>& rows) {
-          kept[i] = std::make_shared<const KeptSet>(
-              KeptSet{rows.view().cast<float>(), {}, rows.rows() > 0 ? mine.log_scale() : 0});
+          kept[i] = std::make_shared<const KeptSet>(KeptSet{
+              rows.view().cast<float>(), {}, rows.rows() > 0 ? mine.log_scale() + log_weight : 0});
         });
       });
   return kept;

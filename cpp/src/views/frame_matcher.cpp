@@ -5,6 +5,7 @@ namespace {
 
 constexpr Index batch_frames = 96;
 constexpr Index chunk_panels = 24;
+constexpr double farthest = 1e9;  // a stray training frame is held within float32's range
 constexpr float lowest = std::numeric_limits<float>::lowest();
 
 using Reference = DifferenceModel::Reference;
@@ -37,6 +38,7 @@ struct FrameMatcher final : Matcher {
   Scorer scorer() const override;
   std::unique_ptr<WindowScorer> window(Index frames) const override;
   std::vector<double> score_pairs(const Frames& first, const Frames& second) const override;
+  double compare(const Frames& first, const Frames& second, const Job& job) const override;
   bool averages_frames() const override { return true; }
   double work(double frames) const override {
     const double pair = real(reference.points.depth()) + model->pair_work + cost::comparing;
@@ -213,6 +215,16 @@ std::unique_ptr<WindowScorer> FrameMatcher::window(Index frames) const {
   return std::make_unique<FrameWindow>(*this, frames);
 }
 
+// Each set as the other's gallery.
+double FrameMatcher::compare(const Frames& first, const Frames& second, const Job& job) const {
+  const std::vector<InputSet> sets = InputSet::list(Sets{first, second});
+  const KeptSets kept = keep_frames(spec, sets, false, job);
+  Scores scores;
+  match_frames(spec, {{0, 1}, 2}, centring, model, kept, job)
+      ->scorer()(sets.data(), 2, {}, scores, job);
+  return (scores.sets(0, 1) + scores.sets(1, 0)) / 2;
+}
+
 // Only the difference counts, so each is scored against a single training frame at the origin.
 std::vector<double> FrameMatcher::score_pairs(const Frames& first, const Frames& second) const {
   FrameBatch batch(*this, spec);
@@ -251,12 +263,13 @@ std::shared_ptr<const Matcher> match_frames(const InputSpec& spec, const Classes
   const DifferenceModel::Side sample = made->prepared(Matrix::Zero(1, spec.length));
   Packed points(made->starts.back(), sample.points.cols());
   Packed products(made->starts.back(), sample.products.cols());
-  job.for_each(length(sets), 2 * cost::copying * real(sets[0]->rows.size()),
-               [&](Index i, int, const Job&) {
-                 const auto side = made->prepared(made->centring.of(*sets[i]));
-                 points.set(made->starts[i], side.points.view());
-                 products.set(made->starts[i], side.products.view());
-               });
+  job.for_each(
+      length(sets), 2 * cost::copying * real(sets[0]->rows.size()), [&](Index i, int, const Job&) {
+        const auto side =
+            made->prepared(made->centring.of(*sets[i]).cwiseMax(-farthest).cwiseMin(farthest));
+        points.set(made->starts[i], side.points.view());
+        products.set(made->starts[i], side.products.view());
+      });
   made->reference = made->completed(std::move(points), std::move(products));
   return made;
 }

@@ -18,7 +18,6 @@ void UnitKernel::apply(Eigen::Ref<Matrix> lower) const {
               ? std::exp(std::clamp(2 * lower(i, j) - lower(i, i) - lower(j, j), -60.0, 0.0))
               : std::pow(lower(i, j) + 1, degree);
     }
-    require_in_range((lower.row(i).head(i + 1).array() < 1e18).all());
   }
 }
 
@@ -26,6 +25,7 @@ Matrix UnitKernel::matrix(const Matrix& points, const Job& job) const {
   Matrix values = Matrix::Zero(points.rows(), points.rows());
   add_gram(points, values, job);
   apply(values);
+  require_in_range((values.array() < 1e18).all());
 
   mirror(values);
   return values;

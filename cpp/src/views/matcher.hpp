@@ -38,6 +38,10 @@ class Matcher {
   virtual void describe(Summary& summary) const = 0;
   virtual void write(ArchiveWriter& archive) const = 0;
 
+  virtual double compare(const Frames& first, const Frames& second, const Job& job) const = 0;
+
+  /// What Scores::sets have been divided by; empty for none.
+  virtual RowVector norms() const { return {}; }
   /// Whether a score is a mean over the frames, which does not rise with their number.
   virtual bool averages_frames() const { return false; }
   // The calls of Model that only some methods have.

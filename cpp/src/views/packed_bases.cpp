@@ -29,8 +29,8 @@ double self_similarity(const Padded<float>& basis, Padded<double>& scratch) {
   return symmetric_energy(scratch);
 }
 
-PackedBases::PackedBases(const Bases& bases, Index dimensions, const Job& job)
-    : starts_{0}, self_similarities_(length(bases)) {
+PackedBases::PackedBases(const Bases& bases, Index dimensions, Index m, const Job& job)
+    : m_(m), starts_{0}, self_similarities_(length(bases)) {
   for (const Padded<float>& basis : bases) starts_.push_back(starts_.back() + basis.rows());
   rows_ = Packed(starts_.back(), dimensions);
   find_chunks();
@@ -44,8 +44,9 @@ PackedBases::PackedBases(const Bases& bases, Index dimensions, const Job& job)
                });
 }
 
-PackedBases::PackedBases(const ArchiveReader& archive, Index sets, Index dimensions)
-    : starts_(archive.starts("gallery.starts", sets)),
+PackedBases::PackedBases(const ArchiveReader& archive, Index sets, Index dimensions, Index m)
+    : m_(m),
+      starts_(archive.starts("gallery.starts", sets)),
       rows_(archive.matrix<float>("gallery.rows", starts_.back(), dimensions)),
       self_similarities_(archive.matrix<double>("gallery.self", sets, 1)) {
   require_intact(rows_.count() > 0 && rows_.squared_norms().view().maxCoeff() < 2 &&
@@ -113,7 +114,7 @@ void PackedBases::mean_cosines(Index first_row, Index rows, SetRange sets, doubl
     SmallSvds::Lanes sums = SmallSvds::Lanes::Zero();
     for (const auto& values : scratch.svds.singular_values) sums += values;
     for (Index k = 0; k < count; ++k) {
-      out[first + k] = sums[k] / real(std::max<Index>(1, std::min(rows, rank(first + k))));
+      out[first + k] = sums[k] / real(std::max<Index>(1, std::min({rows, rank(first + k), m_})));
     }
   }
 }

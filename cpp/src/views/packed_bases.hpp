@@ -40,8 +40,9 @@ double self_similarity(const Padded<float>& basis, Padded<double>& scratch);
 
 class PackedBases {
  public:
-  PackedBases(const Bases& bases, Index dimensions, const Job& job);
-  PackedBases(const ArchiveReader& archive, Index sets, Index dimensions);
+  /// Bases with more rows than `m` count as m in a mean.
+  PackedBases(const Bases& bases, Index dimensions, Index m, const Job& job);
+  PackedBases(const ArchiveReader& archive, Index sets, Index dimensions, Index m);
   void write(ArchiveWriter& archive) const;
 
   Index size() const { return length(starts_) - 1; }
@@ -71,6 +72,7 @@ class PackedBases {
   void mean_cosines(Index first_row, Index rows, SetRange sets, double* out,
                     CompareScratch& scratch) const;
 
+  Index m_;
   std::vector<Index> starts_;
   Packed rows_;
   Vector self_similarities_;

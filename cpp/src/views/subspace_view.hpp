@@ -12,18 +12,31 @@ struct SubspaceView {
   Weights weights;
   Gallery gallery;
 
-  /// From factors in the outputs of `space`, which `projection` follows unless it is empty.
-  static SubspaceView of(KeptSets factors, Embedding space, const Matrix& projection,
-                         Weights weights, Measure measure, const Job& job);
+  /// What each gallery basis's similarities have been divided by; empty for none.
+  RowVector norms = {};
+  SetTransform transform = {};
+
+  /// From factors among the outputs of `space`.
+  static SubspaceView of(KeptSets factors, Embedding space, Weights weights, Measure measure,
+                         bool normalize, const Job& job);
+  /// The normalised similarity of two sets.
+  double compare(const InputSpec& spec, const Frames& first, const Frames& second,
+                 const Job& job) const;
 
   /// The rows of a basis of that many frames, at most.
   double rank(double frames) const {
     const Index most = weights.weighting == Weighting::binary ? weights.m : embedding.outputs();
     return std::min(frames, real(most));
   }
-  /// Scores a sliding window through `head`. Both must outlive the result.
+  /// Scores a sliding window of vectors. This view and `head` must outlive the result.
   std::unique_ptr<WindowScorer> window(Index frames, const Head& head) const;
 };
+
+/// What takes a training set's own breadth out of its similarities, from its similarity to itself.
+inline double norm_of(double self, const Weights& weights, Measure measure) {
+  if (self == 0) return 1;
+  return std::sqrt(measure == Measure::energy ? self : std::max(real(weights.m) / self, 1.0));
+}
 
 /// Eq. 14 between sets as they are, (first, second).
 Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets& second,
@@ -33,7 +46,7 @@ Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets
 class Queries {
  public:
   Queries(const InputSpec& spec, const SubspaceView& view)
-      : view_(view), encoder_(spec, view.embedding), search_(view.gallery) {}
+      : view_(view), encoder_(spec.with(view.transform), view.embedding), search_(view.gallery) {}
 
   /// Embeds the sets and finds their weighted bases, for a search of `nearest` sets (0: all).
   void find_bases(const InputSet* sets, Index count, Index nearest, const Job& job) {

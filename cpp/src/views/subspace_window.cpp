@@ -19,11 +19,11 @@ class SubspaceWindow final : public WindowScorer {
         head_(head),
         bases_(view.gallery.bases()),
         incremental_(frames <= view.embedding.outputs() && !view.embedding.whole_kernel_space()),
-        reader_(InputSpec::vectors(view.embedding.inputs())),
+        reader_(InputSpec::vectors(view.embedding.inputs(), view.transform)),
         embedder_(view.embedding),
         encoder_(reader_.spec(), view.embedding) {
     const Index dimensions = view.embedding.outputs();
-    const auto rank = static_cast<Index>(view.rank(real(frames)));
+    const Index rank = std::min(frames, dimensions);  // which a tie can reach
     encoder_.reserve(frames);
     left_.resize(rank, dimensions);
     small_.resize(rank, rank);

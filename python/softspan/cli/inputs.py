@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from softspan import ImageFeatures
+from softspan import ImageFeatures, InputError
 from softspan._text import as_label
 from softspan.cli.console import note, progress_bars
 from softspan.cli.options import make_features
@@ -114,9 +114,9 @@ def naming(paths: Sequence[object]) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        index = re.match(r"set (\d+)", str(error))
-        if index:
-            raise ValueError(f"{paths[int(index[1])]}{str(error)[index.end() :]}") from error
+        if isinstance(error, InputError) and error.set is not None:
+            frame = "" if error.frame is None else f", frame {error.frame}:"
+            raise ValueError(f"{paths[error.set]}{frame} {error.cause}") from error
         if len(paths) == 1:
             raise ValueError(f"{paths[0]}: {error}") from error
         raise

@@ -18,7 +18,7 @@ def open_model(path: Path, jobs: int | None = None) -> Any:
     try:
         return softspan.load(path).set_params(n_jobs=jobs)
     except softspan.FormatError as error:
-        raise ValueError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+        raise ValueError(f"{path}: {error}") from error
 
 
 def check_writable(path: Path) -> None:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import softspan
+from softspan._tables import EXTRACTORS, PARAMETERS
 
 if TYPE_CHECKING:
     from softspan import ImageFeatures
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# Spelled out so that --help need not load scikit-learn; a test compares it with softspan.METHODS.
-METHOD_NAMES = ("gcmsm", "cmsm", "gmsm", "msm", "osm", "dcc", "gda", "pss", "pkss")
+METHOD_NAMES = tuple(PARAMETERS)
 DEFAULT_FEATURES = "gradients"
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -94,7 +94,7 @@ training_options = _together(
     click.option(
         "--features",
         "kind",
-        type=click.Choice(["gradients", "pixels", "depth"], case_sensitive=False),
+        type=click.Choice(EXTRACTORS, case_sensitive=False),
         show_default=f"{DEFAULT_FEATURES}; none for .npy vectors",
         help="What is measured in each image.",
     ),

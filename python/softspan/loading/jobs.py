@@ -9,6 +9,7 @@ from time import monotonic
 
 import numpy as np
 
+from softspan._errors import InputError
 from softspan.loading import pixels
 from softspan.loading.companions import Source
 from softspan.loading.media import Findings, Request, UnreadableFileError
@@ -73,7 +74,7 @@ class Job:
                 if self.sketch:
                     self.sketches.append(self.sketch(shown))
             except ValueError as error:
-                cause = str(error).removeprefix("frame 0: ")
+                cause = error.cause if isinstance(error, InputError) else error
                 raise ValueError(f"{source.file.path}: {cause}") from error
             self.frames_done += 1
             yield reduced

@@ -63,7 +63,7 @@ def open_picture(file: IO[bytes], path: Path) -> Iterator[Picture]:
         if not starts_with(path, _HEIF):
             raise ValueError(why_no_image(path)) from None
         # Not registered, which would change what the host program's Pillow opens.
-        from pillow_heif import HeifImageFile
+        from pi_heif import HeifImageFile
 
         file.seek(0)
         image = HeifImageFile(file)  # type: ignore[no-untyped-call]

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import softspan
+from softspan import _core
+from softspan._sets import as_array
 
 Array = NDArray[Any]
 Size = tuple[int, int]  # (height, width)
@@ -36,22 +38,17 @@ def pixel_type(stored: np.dtype[Any]) -> np.dtype[Any]:
 def resized(frame: Array, size: Size) -> Array:
     if frame.shape[:2] == size:
         return frame
-    if frame.dtype == np.uint8:
-        return _resampled(frame, size)
-    if frame.ndim == 3:
-        return np.dstack([resized(frame[..., channel], size) for channel in range(3)])
-    mean = _resampled(frame.astype(np.float32), size)
-    if frame.dtype == np.uint16 and (frame % _8_TO_16_BITS).any():
+    mean = _averaged(frame, size)
+    if frame.dtype == np.uint16 and frame.ndim == 2 and (frame % _8_TO_16_BITS).any():
         # True 16-bit grey may be depth, whose holes (0) must not pull their neighbours nearer.
-        mean = mean / _resampled((frame > 0).astype(np.float32), size).clip(min=1e-9)
-    return cast(mean, frame.dtype)
+        mean /= _averaged((frame > 0).astype(np.float32), size).clip(min=1e-9)
+    return cast(mean * white(frame.dtype), frame.dtype)
 
 
-def _resampled(frame: Array, size: Size) -> Array:
-    # Pillow's box takes whole pixels, which leaves steps unless it spans at least two.
-    halved = frame.shape[0] >= 2 * size[0] and frame.shape[1] >= 2 * size[1]
-    method = Image.Resampling.BOX if halved else Image.Resampling.BILINEAR
-    return np.asarray(Image.fromarray(frame).resize(size[::-1], method))
+def _averaged(frame: Array, size: Size) -> Array:
+    """White is 1. The core gives one plane for a grey picture, however it is stored."""
+    planes = _core.area_average(as_array(frame, "the frame")[None], *size).reshape(-1, *size)
+    return planes[0] if frame.ndim == 2 else np.dstack([*planes] * (3 // len(planes)))
 
 
 def masked(frame: Array, mask: Array) -> Array:

@@ -1,0 +1,74 @@
+// Reading sets into the forms that a model keeps, and frames back out of them.
+#include "input/set_reader.hpp"
+#include "platform/simd/kernels.hpp"
+
+namespace softspan {
+
+KeptSet SetReader::keep(const InputSet& set) {
+  open(set);
+  const Index count = set.frames.count;
+  KeptSet kept{MatrixOf<float>(count, spec_.outputs()), RowVector(spec_.outputs())};
+  RowVector frame(spec_.outputs());
+  // Of the first three frames the middle one by size, which is no stray, becomes the origin.
+  std::vector<std::pair<double, Index>> sizes;
+  for (Index i = 0; i < std::min<Index>(count, 3); ++i)
+    sizes.emplace_back(read(i, frame.data()), i);
+  std::sort(sizes.begin(), sizes.end());
+  read(sizes[(sizes.size() - 1) / 2].second, kept.origin.data());
+
+  Vector scales(count);
+  for (Index i = 0; i < count; ++i) {
+    if (read(i, frame.data()) >= 1e100) refuse(i, "this method takes values below 1e100");
+    scales[i] = unit_scale(std::max((frame - kept.origin).cwiseAbs().maxCoeff(), 1e-300));
+    simd::kernels().narrow(frame.data(), kept.origin.data(), scales[i], frame.size(),
+                           kept.rows.row(i).data());
+  }
+  require_signal();
+  const double scale = scales.minCoeff();
+  kept.rows.array().colwise() *= (scale / scales.array()).cast<float>();
+  kept.origin /= scale_;
+  kept.log_scale = -std::ilogb(scale) - std::ilogb(scale_);
+  kept.log_weight = set.kept != nullptr ? set.kept->log_weight : 0;
+  return kept;
+}
+
+KeptSets keep_frames(const InputSpec& spec, const std::vector<InputSet>& sets, bool scale_free,
+                     const Job& job) {
+  KeptSets kept(sets.size());
+  std::vector<SetReader> readers(job.threads(), SetReader(spec, scale_free));
+  job.for_each(length(sets),
+               cost::copying * mean_frames(sets.data(), length(sets)) * real(spec.length),
+               [&](Index i, int worker, const Job&) {
+                 kept[i] = std::make_shared<const KeptSet>(readers[worker].keep(sets[i]));
+               });
+  return kept;
+}
+
+Matrix KeptSet::frames(Index first, Index count, const RowVector& centre, double scale) const {
+  const RowVector offset = (origin - centre) * scale;
+  Matrix out(count, rows.cols());
+  for (Index i = 0; i < count; ++i) {
+    simd::kernels().restore(rows.row(first + i).data(), std::exp2(log_scale) * scale, offset.data(),
+                            out.cols(), out.row(i).data());
+  }
+  return out;
+}
+
+Matrix frames_at(const KeptSets& sets, const std::vector<Index>& places) {
+  Matrix frames(length(places), sets[0]->rows.cols());
+  const RowVector zeros = RowVector::Zero(frames.cols());
+  auto set = sets.begin();
+  for (Index i = 0, start = 0; i < frames.rows(); ++i) {
+    for (; places[i] >= start + (*set)->rows.rows(); ++set) start += (*set)->rows.rows();
+    frames.row(i) = (*set)->frames(places[i] - start, 1, zeros, 1);
+  }
+  return frames;
+}
+
+Index total_rows(const KeptSets& sets) {
+  Index rows = 0;
+  for (const auto& set : sets) rows += set->rows.rows();
+  return rows;
+}
+
+}  // namespace softspan
