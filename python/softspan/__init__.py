@@ -7,12 +7,14 @@ if TYPE_CHECKING:
     from softspan._core import FormatError
     from softspan._errors import InputError
     from softspan._features import ImageFeatures
+    from softspan._frame_wise import FrameWise
     from softspan._geometry import canonical_angles, canonical_pairs, pairwise_similarity, weighted_basis
     from softspan._match import Match, Stream
     from softspan._probabilistic import PKSS, PSS
     from softspan._registry import METHODS, load
     from softspan._subspace import CMSM, DCC, GCMSM, GDA, GMSM, MSM, OSM
     from softspan.loading import load_folder, load_set
+    from softspan.tables import load_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
     "PKSS",
     "PSS",
     "FormatError",
+    "FrameWise",
     "ImageFeatures",
     "InputError",
     "Match",
@@ -36,6 +39,7 @@ __all__ = [
     "load",
     "load_folder",
     "load_set",
+    "load_table",
     "pairwise_similarity",
     "weighted_basis",
 ]
@@ -50,6 +54,8 @@ _HOMES = (
     "_probabilistic",
     "_registry",
     "loading",
+    "_frame_wise",
+    "tables",
 )
 
 
