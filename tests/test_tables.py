@@ -149,7 +149,7 @@ def test_lines_longer_than_the_longest_cell(csv):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        (["7", "-1", "2.0", "1.000000e+01"], [7, -1, 2, 10]),
+        (["7", "-1", "2.000", "1.000000e+01"], [7, -1, 2, 10]),
         (["007", "7"], ["007", "7"]),
         (["NA", "None", "nan", "null"], ["NA", "None", "nan", "null"]),
         (["1.1", "1.10"], ["1.1", "1.10"]),

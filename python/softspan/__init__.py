@@ -62,7 +62,7 @@ _HOMES = (
 if not TYPE_CHECKING:
     # Names are imported on first use, so that `softspan --help` does not wait for scikit-learn.
     def __getattr__(name: str) -> Any:
-        if name in ("datasets", "plot"):
+        if name in ("datasets", "plot", "tables"):
             return import_module(f"softspan.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'softspan' has no attribute {name!r}")
