@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from softspan._auto import Auto
     from softspan._core import FormatError
     from softspan._errors import InputError
     from softspan._features import ImageFeatures
@@ -28,6 +29,7 @@ __all__ = [
     "OSM",
     "PKSS",
     "PSS",
+    "Auto",
     "FormatError",
     "FrameWise",
     "ImageFeatures",
@@ -50,6 +52,7 @@ _HOMES = (
     "_geometry",
     "_core",
     "_features",
+    "_auto",
     "_subspace",
     "_probabilistic",
     "_registry",

@@ -2,7 +2,7 @@
 
 from os import PathLike
 
-from softspan import _core, _probabilistic, _subspace  # noqa: F401  their classes fill METHODS
+from softspan import _auto, _core, _probabilistic, _subspace  # noqa: F401  their classes fill METHODS
 from softspan._estimator import METHODS, SetClassifier
 from softspan._features import ImageFeatures
 from softspan._fitted import Fitted

@@ -200,7 +200,7 @@ double SetReader::read(Index frame, double* out) {
 }
 
 void SetReader::require_signal() const {
-  set_.require(peak_ > 0 || set_.may_be_blank,
+  set_.require(peak_ > 0 || set_.may_be_blank || !spec_.zero_is_blank,
                is_image() ? "is blank: its features are all zeros" : "is all zeros",
                ", so there is nothing to compare");
 }

@@ -15,8 +15,12 @@ struct InputSpec {
 
   SetTransform transform = {};  ///< a model's own spec has none; each view's has its own
 
+  bool zero_is_blank = true;  ///< a set of zeros shows nothing, and is refused
+
   Index outputs() const { return transform.outputs(length); }
-  InputSpec with(SetTransform other) const { return {extractor, shape, length, std::move(other)}; }
+  InputSpec with(SetTransform other) const {
+    return {extractor, shape, length, std::move(other), zero_is_blank};
+  }
   /// What `first`, the first training set, makes it.
   static InputSpec of(const Frames& first, const std::optional<ImageFeatures>& features = {},
                       const ArchiveReader* saved = nullptr);

@@ -7,19 +7,26 @@
 namespace softspan {
 namespace {
 
-constexpr double double_work = 2;  // Job counts float32 multiplications
+template <class T>
+using View = Eigen::Ref<const MatrixOf<T>>;
+template <class T>
+constexpr bool is_single = std::is_same_v<T, float>;
+template <class T>
+constexpr double unit_cost = is_single<T> ? 1 : 2;
 
 // out += weight op(a) op(b), where 'T' transposes.
-void gemm(char a_op, const MatrixView& a, char b_op, const MatrixView& b, double weight,
-          Eigen::Ref<Matrix> out) {
+template <class T>
+void gemm(char a_op, const View<T>& a, char b_op, const View<T>& b, T weight,
+          Eigen::Ref<MatrixOf<T>> out) {
   if (out.size() == 0 || a.size() == 0) return;
-  lapack::call(lapack::dgemm, b_op, a_op, out.cols(), out.rows(), a_op == 'T' ? a.rows() : a.cols(),
-               weight, b.data(), b.outerStride(), a.data(), a.outerStride(), 1.0, out.data(),
-               out.outerStride());
+  lapack::call(is_single<T> ? lapack::sgemm : lapack::dgemm, b_op, a_op, out.cols(), out.rows(),
+               a_op == 'T' ? a.rows() : a.cols(), weight, b.data(), b.outerStride(), a.data(),
+               a.outerStride(), T{1}, out.data(), out.outerStride());
 }
 
 // Rows `first` to `first + count` of op(a), not yet transposed.
-MatrixView part(char op, const MatrixView& a, Index first, Index count) {
+template <class T>
+View<T> part(char op, const View<T>& a, Index first, Index count) {
   if (op == 'T') return a.middleCols(first, count);
   return a.middleRows(first, count);
 }
@@ -29,33 +36,37 @@ Index strip_height(Index rows, Index pieces) {
   return std::clamp<Index>((rows + pieces - 1) / pieces, 48, 768);
 }
 
-Matrix general_product(char a_op, const MatrixView& a, char b_op, const MatrixView& b,
-                       const Job& job) {
+template <class T>
+MatrixOf<T> general_product(char a_op, const View<T>& a, char b_op, const View<T>& b,
+                            const Job& job) {
   const Index rows = a_op == 'T' ? a.cols() : a.rows();
-  Matrix out(rows, b_op == 'T' ? b.rows() : b.cols());
-  job.for_ranges(rows, strip_height(rows, job.threads()), double_work * real(b.size()),
+  MatrixOf<T> out(rows, b_op == 'T' ? b.rows() : b.cols());
+  job.for_ranges(rows, strip_height(rows, job.threads()), unit_cost<T> * real(b.size()),
                  [&](Index first, Index count, int) {
                    out.middleRows(first, count).setZero();
-                   gemm(a_op, part(a_op, a, first, count), b_op, b, 1,
-                        out.middleRows(first, count));
+                   gemm<T>(a_op, part<T>(a_op, a, first, count), b_op, b, 1,
+                           out.middleRows(first, count));
                  });
   return out;
 }
 
 // The lower triangle of out += weight op(a) op(a)^T.
-void rank_update(char op, const MatrixView& a, double weight, Eigen::Ref<Matrix> out,
-                 const Job& job) {
+template <class T>
+void rank_update(char op, const View<T>& a, T weight, Eigen::Ref<MatrixOf<T>> out, const Job& job) {
   if (a.size() == 0) return;
   const Index order = op == 'T' ? a.cols() : a.rows();
   const char other = op == 'T' ? 'N' : 'T';
   const Index height = strip_height(order, job.threads() == 1 ? 1 : 2 * job.threads());
-  job.for_ranges(order, height, real(a.size()), [&](Index done, Index count, int) {
-    const Index first = order - done - count;  // the longest strips go first
-    const MatrixView strip = part(op, a, first, count);
-    gemm(op, strip, other, part(op, a, 0, first), weight, out.block(first, 0, count, first));
-    lapack::call(lapack::dsyrk, 'U', other, count, a.size() / order, weight, strip.data(),
-                 strip.outerStride(), 1.0, &out(first, first), out.outerStride());
-  });
+  job.for_ranges(order, height, unit_cost<T> * real(a.size()) / 2,
+                 [&](Index done, Index count, int) {
+                   const Index first = order - done - count;  // the longest strips go first
+                   const View<T> strip = part<T>(op, a, first, count);
+                   gemm<T>(op, strip, other, part<T>(op, a, 0, first), weight,
+                           out.block(first, 0, count, first));
+                   lapack::call(is_single<T> ? lapack::ssyrk : lapack::dsyrk, 'U', other, count,
+                                a.size() / order, weight, strip.data(), strip.outerStride(), T{1},
+                                &out(first, first), out.outerStride());
+                 });
 }
 
 Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, double share,
@@ -76,23 +87,46 @@ Eigenpairs take_leading(SymmetricEigen& solver, Index most, double floor, double
 }  // namespace
 
 Matrix product(const MatrixView& a, const MatrixView& b, const Job& job) {
-  return general_product('N', a, 'N', b, job);
+  return general_product<double>('N', a, 'N', b, job);
 }
 
 Matrix row_products(const MatrixView& a, const MatrixView& b, const Job& job) {
-  return general_product('N', a, 'T', b, job);
+  return general_product<double>('N', a, 'T', b, job);
 }
 
 Matrix column_products(const MatrixView& a, const MatrixView& b, const Job& job) {
-  return general_product('T', a, 'N', b, job);
+  return general_product<double>('T', a, 'N', b, job);
 }
 
 void add_gram(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job) {
-  rank_update('N', a, 1, out, job);
+  rank_update<double>('N', a, 1, out, job);
 }
 
 void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job, double weight) {
-  rank_update('T', a, weight, out, job);
+  rank_update<double>('T', a, weight, out, job);
+}
+
+MatrixOf<float> single_product(const MatrixOf<float>& a, const MatrixOf<float>& b, const Job& job) {
+  return general_product<float>('N', a, 'N', b, job);
+}
+
+MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
+                                    const Job& job) {
+  return general_product<float>('N', a, 'T', b, job);
+}
+
+Matrix scatter_of(const MatrixOf<float>& a, const Job& job) {
+  MatrixOf<float> lower = MatrixOf<float>::Zero(a.cols(), a.cols());
+  rank_update<float>('T', a, 1, lower, job);
+  return lower.cast<double>();
+}
+
+Matrix inverse_cholesky(Matrix lower) {
+  const Index order = lower.rows();
+  lapack::checked(lapack::dpotrf, 'U', order, lower.data(), order);
+  lapack::checked(lapack::dtrtri, 'U', 'N', order, lower.data(), order);
+  lower.triangularView<Eigen::StrictlyUpper>().setZero();
+  return lower;
 }
 
 void mirror(Eigen::Ref<Matrix> lower) {
@@ -117,7 +151,8 @@ Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const J
                           double share) {
   SymmetricEigen solver;
   const bool wide = a.rows() < a.cols();
-  rank_update(wide ? 'N' : 'T', a, 1, solver.prepare(std::min(a.rows(), a.cols())).view(), job);
+  rank_update<double>(wide ? 'N' : 'T', a, 1, solver.prepare(std::min(a.rows(), a.cols())).view(),
+                      job);
   Eigenpairs pairs = take_leading(solver, most, floor, share, job);
   if (wide) {
     pairs.vectors.array().colwise() *= pairs.values.array().rsqrt();

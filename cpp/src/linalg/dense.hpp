@@ -1,4 +1,4 @@
-// Training's large float64 operations, through BLAS and LAPACK. Products are shared out among the
+// Training's large operations, through BLAS and LAPACK. Products are shared out among the
 // job's threads, on the understanding that BLAS itself is serial when there are several.
 #pragma once
 
@@ -19,6 +19,13 @@ void add_gram(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job = {});
 /// The lower triangle of out += weight a^T a.
 void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job = {},
                  double weight = 1);
+/// a b, a b^T, and the lower triangle of a^T a, in float32 at twice the speed.
+MatrixOf<float> single_product(const MatrixOf<float>& a, const MatrixOf<float>& b, const Job& job);
+MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
+                                    const Job& job);
+Matrix scatter_of(const MatrixOf<float>& a, const Job& job);
+/// L^-1, for a positive definite lower triangle L L^T.
+Matrix inverse_cholesky(Matrix lower);
 /// Copies the lower triangle to the upper.
 void mirror(Eigen::Ref<Matrix> lower);
 

@@ -6,7 +6,10 @@
 
 // Add a routine here and both builds find it.
 #define SOFTSPAN_ROUTINES(X) \
-  X(dgemm) X(dsyrk) X(dsyr2k) X(dlatrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesdd) X(zgetrf) X(zgetri)
+  X(sgemm)                   \
+  X(ssyrk)                   \
+  X(dgemm)                   \
+  X(dsyrk) X(dpotrf) X(dsyr2k) X(dlatrd) X(dstedc) X(dpstrf) X(dtrtri) X(dgesdd) X(zgetrf) X(zgetri)
 
 namespace softspan::lapack {
 

@@ -110,6 +110,11 @@ class Packed {
   void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const {
     visit(panels_, first, vectors, [](float packed, float& value) { value = packed; });
   }
+  MatrixOf<float> rows() const {
+    MatrixOf<float> all(count_, depth_);
+    get(0, all);
+    return all;
+  }
   /// (1, count).
   Padded<float> squared_norms() const {
     Padded<float> norms(1, count_);

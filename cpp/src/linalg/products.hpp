@@ -52,6 +52,19 @@ inline void multiply(const Padded<float>& a, const Packed& b, Padded<float>& out
   multiply(a, b, b.count(), out, job);
 }
 
+/// The same for a lower triangular b, whose vector j ends at element j.
+inline void multiply_lower(const Padded<float>& a, const Packed& b, Padded<float>& out,
+                           const Job& job) {
+  out.resize(a.rows(), b.count());
+  job.for_ranges(
+      b.panels(), b.panels() > 12 ? 6 : 3, real(a.rows() * b.depth() * Packed::lanes) / 2,
+      [&](Index first, Index panels, int) {
+        products<float>().multiply(
+            a.left(), b.right(first), {out.row(0) + first * Packed::lanes, out.stride()}, a.rows(),
+            std::min(b.depth(), (first + panels) * Packed::lanes), panels, false);
+      });
+}
+
 /// The lower triangle of out += a a^T.
 template <class T>
 void add_gram(const Padded<T>& a, Padded<double>& out, const Job& job = {}) {

@@ -53,6 +53,8 @@ struct MethodRow {
   std::vector<std::string> parameters;  ///< fields of Options; Python takes the first by position
   Index least_classes = 2;
   Keeps keeps = Keeps::factor;
+  bool takes_zeros =
+      false;  ///< a vector of zeros is a value like any other; a black image never is
   Options defaults = {};
 };
 

@@ -107,7 +107,7 @@ std::vector<Outcome> try_windows(const ModelData& model, const Sets& sets,
       }
     }
   }
-  decide(model, windows, {}, job, [&](Index i, const Decision& decision) {
+  decide(model, windows, {0, true, false}, job, [&](Index i, const Decision& decision) {
     if (decision.scale() == 0) return;
     Outcome& outcome = outcomes[i];
     outcome.evidence = decision.evidence(decision.best());

@@ -13,6 +13,7 @@ void softmax(const RowVector& scores, double sharpness, RowVector& out) {
 
 Index Decision::neighbor(Index class_index) const {
   const std::vector<Index>& members = model_.classes.members[class_index];
+  if (scores_->sets.cols() == 0) return members[0];
   return *std::max_element(members.begin(), members.end(),
                            [&](Index a, Index b) { return similarities()[a] < similarities()[b]; });
 }
@@ -85,8 +86,9 @@ void decide(const ModelData& model, const std::vector<InputSet>& sets, Request r
                  scorer(&sets[first], size, request, scores, inner);
                  Decision decision(model);
                  for (Index i = 0; i < size; ++i) {
-                   sets[first + i].require(!std::isnan(scores.sets.row(i).sum()),
-                                           "is too far from the training frames to be scored");
+                   sets[first + i].require(
+                       !std::isnan(scores.sets.row(i).sum() + scores.classes.row(i).sum()),
+                       "is too far from the training frames to be scored");
                    decision.weigh(scores, i);
                    done(first + i, decision);
                  }

@@ -39,6 +39,14 @@ struct ModelData {
 
 /// Throws unless there is one label for each of at least one set, all of the kind of `like`.
 void check_labels(const Sets& sets, const std::vector<Label>& labels, const Label* like);
+/// What the method takes, if `first` is its first training set.
+inline InputSpec spec_for(const Options& given, const Frames& first,
+                          const ArchiveReader* saved = nullptr) {
+  InputSpec spec = InputSpec::of(first, given.features, saved);
+  spec.zero_is_blank = !row_of(given.method).takes_zeros || spec.shape.size() != 1;
+  return spec;
+}
+
 Keeps keeps_for(const Options& options);
 KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Keeps keeps,
                    const Job& job);

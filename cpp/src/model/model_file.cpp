@@ -140,7 +140,7 @@ InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
   Frames frame = Frames::vectors(&options.epsilon, 1, 1);  // only its shape is looked at
   frame.axes = static_cast<int>(shape.size());
   std::copy(shape.begin(), shape.end(), frame.shape.begin());
-  return InputSpec::of(frame, options.features, &archive);
+  return spec_for(options, frame, &archive);
 }
 
 // Version 1 chose m, and whitened a filled space unless the settings were explicit. Nothing else.

@@ -34,7 +34,7 @@ double fit_sharpness(const std::vector<Scored>& outcomes, Index sets) {
 std::vector<Scored> score_known(const ModelData& model, const std::vector<InputSet>& sets,
                                 const std::vector<Index>& truth, const Job& job) {
   std::vector<Scored> outcomes(sets.size());
-  decide(model, sets, {0, false}, job, [&](Index i, const Decision& decision) {
+  decide(model, sets, {0, false, false}, job, [&](Index i, const Decision& decision) {
     if (decision.scale() > 0) outcomes[i] = {decision.standings(), truth[i]};
   });
   return outcomes;

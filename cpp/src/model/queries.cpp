@@ -9,7 +9,7 @@ template <class Done>
 void decide_classes(const ModelData& model, const Sets& sets, Index nearest, const Run& run,
                     const Done& done) {
   const std::vector<InputSet> inputs = InputSet::list(sets);
-  decide(model, inputs, {nearest, false}, Job(run), [&](Index set, Decision& decision) {
+  decide(model, inputs, {nearest, false, false}, Job(run), [&](Index set, Decision& decision) {
     inputs[set].require(decision.scale() > 0,
                         "lies wholly outside the model's projection, so it matches no class");
     done(set, decision);

@@ -38,7 +38,7 @@ struct Stream::State {
 
   Match match(Index count) {
     scorer->replace(frames(count), next);
-    if (peaks.head(count).maxCoeff() == 0) return {};
+    if (model->spec.zero_is_blank && peaks.head(count).maxCoeff() == 0) return {};
     scorer->score(frames(count), scores);
     decision.weigh(scores, 0);
     return decision.match(model, decision.best(), count);

@@ -111,8 +111,7 @@ Model Model::train(const Sets& sets, const std::vector<Label>& labels, const Opt
   material.keeps = keeps_for(method_options(options));
   options_to_json(options);  // a model that could not be saved is refused now
   check_labels(sets, labels, nullptr);
-  return Model(
-      build(options, InputSpec::of(sets[0], options.features), material, sets, labels, Job(run)));
+  return Model(build(options, spec_for(options, sets[0]), material, sets, labels, Job(run)));
 }
 
 Model Model::enrol(const Sets& sets, const std::vector<Label>& labels, const Run& run) const {

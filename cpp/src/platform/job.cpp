@@ -1,5 +1,8 @@
 #include "platform/job.hpp"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <future>
 #include <thread>
 
@@ -16,6 +19,20 @@ struct Cancelled : std::exception {};
 // A thread's exception state is allocated on first use, which must not be when memory has run out.
 void prepare_to_throw() {
   [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
+}
+
+// After a pause Linux queues a new thread behind its maker, where it waits for milliseconds while
+// other processors idle. Barring that processor for a moment moves it.
+void move_elsewhere([[maybe_unused]] std::thread& thread) {
+#ifdef __GLIBC__
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
+    pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+#endif
 }
 
 }  // namespace
@@ -97,20 +114,27 @@ void Job::spread(Index count, int workers,
     }
   };
 
-  std::vector<std::future<void>> helpers;
+  std::vector<std::pair<std::thread, std::future<void>>> helpers;
   helpers.reserve(workers);
+  std::mutex placing;  // a thread must not end while it is being moved
   for (int worker = 1; worker < workers && !address_space_is_short(); ++worker) {
     try {
-      helpers.push_back(std::async(std::launch::async, work, worker));
-    } catch (const std::system_error&) {
+      std::packaged_task<void()> task([&, worker] {
+        work(worker);
+        const std::lock_guard placed(placing);
+      });
+      std::future<void> done = task.get_future();
+      const std::lock_guard lock(placing);
+      move_elsewhere(helpers.emplace_back(std::thread(std::move(task)), std::move(done)).first);
+    } catch (const std::exception&) {
       break;  // the system has no more threads to give; those started share the items
     }
   }
   work(0);
-  for (auto& helper : helpers) {
-    while (helper.wait_for(report_interval) != std::future_status::ready) {
+  for (auto& [thread, done] : helpers) {
+    while (done.wait_for(report_interval) != std::future_status::ready)
       attempt(count, [&] { poll(); });
-    }
+    thread.join();
   }
   if (failure) std::rethrow_exception(failure);
   if (call_->cancelled) throw Cancelled();

@@ -53,12 +53,6 @@ Embedding Embedding::then(const Matrix& projection, const Job& job) && {
                    std::move(landmarks_));
 }
 
-MatrixOf<float> Embedding::rows() const {
-  MatrixOf<float> all(matrix_.count(), matrix_.depth());
-  matrix_.get(0, all);
-  return all;
-}
-
 Embedding Embedding::read(const ArchiveReader& archive, Index inputs, const Options& options,
                           bool projected) {
   if (!archive.has("projection")) return Embedding(inputs);
@@ -149,20 +143,8 @@ void Embedder::finish(const Job& job) {
       UnitKernel::require_in_range(std::isfinite(rows_.row(energy)[i]));
     }
   }
-  if (!embedding_.whole_) {
-    multiply(landmarks ? kernel_values_ : inputs_, embedding_.matrix_, outputs_, job);
-    return;
-  }
-  // The matrix is triangular: output i depends on the landmarks up to i alone.
-  const Packed& matrix = embedding_.matrix_;
-
-  const auto work = real(inputs_.rows() * matrix.depth() * Packed::lanes) / 2;
-  job.for_ranges(matrix.panels(), 6, work, [&](Index first, Index panels, int) {
-    products<float>().multiply(
-        kernel_values_.left(), matrix.right(first),
-        {outputs_.row(0) + first * Packed::lanes, outputs_.stride()}, outputs_.rows(),
-        std::min(matrix.depth(), (first + panels) * Packed::lanes), panels, false);
-  });
+  if (embedding_.whole_) return multiply_lower(kernel_values_, embedding_.matrix_, outputs_, job);
+  multiply(landmarks ? kernel_values_ : inputs_, embedding_.matrix_, outputs_, job);
 }
 
 double Embedder::embed(SetReader& reader, Index first, Index count, bool anchored,

@@ -45,7 +45,7 @@ class Embedding {
   bool whole_kernel_space() const { return whole_; }
   Index inputs() const { return inputs_; }
   Index outputs() const { return identity() ? inputs_ : matrix_.count(); }
-  MatrixOf<float> rows() const;
+  MatrixOf<float> rows() const { return matrix_.rows(); }
   /// 0 without a kernel.
   double gamma() const { return landmarks_ ? landmarks_->gamma : 0; }
   /// The cost of a frame.

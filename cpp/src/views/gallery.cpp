@@ -116,7 +116,30 @@ Matrix Gallery::similarities(const Bases& queries, const Job& job) const {
 Matrix Gallery::similarities(const Job& job) const {
   Bases own(bases_.size());
   for (Index set = 0; set < length(own); ++set) bases_.unpack(set, own[set]);
-  return similarities(own, job);
+  const double rank = rows_ / sets_;
+  if (choose({{Route::bases, bases_cost(sets_, rank) / 2},
+              {Route::operators, operators_cost(64, rank) * sets_ / 64}}) == Route::operators)
+    return similarities(own, job);
+
+  // Each few sets meet only themselves and those after them.
+  Matrix all(bases_.size(), bases_.size());
+  const auto step = static_cast<Index>(std::ceil(90 / std::max(rank, 1.0)));
+  std::vector<CompareScratch> workers(job.threads());
+  job.for_ranges(all.rows(), step, bases_cost(sets_, rank) / 2 / sets_,
+                 [&](Index first, Index count, int worker) {
+                   Stack stack;
+                   stack.assign(&own[first], count);
+                   Matrix part = Matrix::Zero(count, all.cols());
+                   for (const SetRange chunk : bases_.chunks()) {
+                     if (chunk.end > first)
+                       bases_.compare(stack.rows, stack.starts.data(), bases_.rows().right(),
+                                      {std::max(first, chunk.first), chunk.end}, measure_, part,
+                                      workers[worker]);
+                   }
+                   all.middleRows(first, count) = part;
+                 });
+  all.triangularView<Eigen::StrictlyLower>() = all.transpose();
+  return all;
 }
 
 }  // namespace softspan

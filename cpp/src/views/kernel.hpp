@@ -8,10 +8,10 @@ namespace softspan {
 
 /// A kernel on vectors that have been multiplied by the root of gamma.
 struct UnitKernel {
-  Kernel kind = Kernel::linear;
+  Kernel kind;
   int degree = 1;
 
-  UnitKernel() = default;
+  constexpr explicit UnitKernel(Kernel of_kind = Kernel::linear) : kind(of_kind) {}
   explicit UnitKernel(const Options& options)
       : kind(options.kernel.value_or(Kernel::linear)), degree(options.degree) {}
   /// Turns the lower triangle of a Gram matrix into that of the kernel matrix.

@@ -1,0 +1,221 @@
+// Auto: a softened whitening, as gCMSM's where the classes fill the space; two normalised
+// similarities between the whitened sets, one of them Eq. 14 with soft weights; and a discriminant
+// head on those. docs/methods.md gives the steps. It takes any number of classes, from one.
+#include "heads/centres.hpp"
+#include "methods/description.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr Index landmark_sets = 256;
+constexpr double mean_penalty = 3;
+constexpr std::array subspace_penalties = {0.1, 1.0, 10.0, 1000.0};  // the first, unless beaten
+constexpr double standard_errors = 2;                                // by this many
+constexpr Index most_held_out = 500;
+constexpr Index fewest_held_out = 8;
+constexpr Index sets_per_axis = 4;  // with fewer, the whitening remembers its sets
+constexpr Index sets_to_spare = 5;  // a class of so many can do without a third of them
+constexpr double usual_sharpness = 25;
+
+Vector penalties(const Description& sets, double subspace_penalty) {
+  Vector all = Vector::Constant(sets.features.cols(), mean_penalty);
+  all.head(sets.subspace_map.rows()).setConstant(subspace_penalty);
+  return all;
+}
+
+// The sets in a random order in which the classes take turns, and each set's turn in its class.
+struct Turns {
+  std::vector<Index> order;
+  std::vector<Index> turn;
+
+  Turns(const Classes& classes, Chance& chance)
+      : order(chance.some(length(classes.of_set), length(classes.of_set))), turn(order.size()) {
+    std::vector<Index> taken(classes.count());
+    for (const Index set : order) turn[set] = taken[classes.of_set[set]]++;
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return turn[a] < turn[b]; });
+  }
+};
+
+// One in `every` of the sets that have a classmate, or none if those are too few to judge by.
+std::vector<Index> hold_out(const Classes& classes, const Turns& turns,
+                            const std::vector<Index>& landmarks, Index every, Chance& chance) {
+  std::vector<Index> held;
+  for (const Index set : chance.some(length(turns.turn), length(turns.turn))) {
+    if (classes.members[classes.of_set[set]].size() > 1 && (turns.turn[set] + 1) % every == 0)
+      held.push_back(set);
+  }
+  std::stable_partition(held.begin(), held.end(), [&](Index set) {
+    return !std::binary_search(landmarks.begin(), landmarks.end(), set);
+  });
+  const bool suffice = classes.count() > 1 && length(held) >= fewest_held_out;
+  held.resize(suffice ? std::min(length(held), most_held_out) : 0);
+  return held;
+}
+
+struct Verdict {
+  double penalty;
+  Matrix whitener;
+  HeldOutFit fit;
+  Matrix scores;  // less the handicaps
+};
+
+Verdict choose_penalty(const Lesson& lesson, const Description& sets, const Centres& head,
+                       const std::vector<Index>& held) {
+  std::array<Verdict, subspace_penalties.size()> all;
+  const Index size = sets.features.cols();
+  lesson.job.for_each(length(all),
+                      real(size * size * (size + length(held) + lesson.classes.count())),
+                      [&](Index i, int, const Job& job) {
+                        Verdict& one = all[i];
+                        one.penalty = subspace_penalties[i];
+                        one.whitener = head.whitener(penalties(sets, one.penalty));
+                        one.scores = head.held_out_scores(one.whitener, held, job);
+                        one.fit = judge(one.scores, lesson.truth(held), lesson.counts());
+                        one.scores.rowwise() -= one.fit.handicaps;
+                      });
+  Verdict* best = all.data();
+  for (Verdict& one : all) {
+    const double lead = real(one.fit.hits.count() - all[0].fit.hits.count());
+    if (lead > standard_errors * std::sqrt(real((one.fit.hits != all[0].fit.hits).count())) &&
+        one.fit.hits.count() > best->fit.hits.count())
+      best = &one;
+  }
+  return std::move(*best);
+}
+
+// Where hardly a class has two sets, the first half of each set must recognise the second.
+double penalty_from_halves(const Lesson& lesson, const std::vector<Index>& landmarks,
+                           Chance& chance) {
+  std::map<Index, Index> renumbered;
+  std::vector<Span> halves;
+  std::vector<Index> classes;
+  for (const Index set : landmarks) {
+    const auto [first, count] = lesson.sets[set];
+    if (count < 2) continue;
+    halves.insert(halves.end(), {{first, count / 2}, {first + count / 2, count - count / 2}});
+    classes.insert(
+        classes.end(), 2,
+        renumbered.emplace(lesson.classes.of_set[set], length(renumbered)).first->second);
+  }
+  if (length(halves) < 2 * fewest_held_out || renumbered.size() < 2) return subspace_penalties[0];
+  std::vector<bool> is_second(halves.size());
+  std::array<std::vector<Index>, 2> parts;
+  for (Index i = 0; i < length(halves); ++i) {
+    is_second[i] = i % 2 == 1;
+    parts[i % 2].push_back(i);
+  }
+  const Lesson trial{lesson.reduction, halves, {classes, length(renumbered)}, lesson.job};
+  const Description sets = describe(trial, parts[0], is_second, chance);
+  return choose_penalty(trial, sets, Centres(sets.features, trial.classes, trial.job), parts[1])
+      .penalty;
+}
+
+RowVector class_weights(const Training& training, const RowVector& counts) {
+  const ClassWeight given = training.options.class_weight.value_or(ClassWeight());
+  return RowVector::NullaryExpr(counts.size(), [&](Index c) {
+    const auto found = given.weights.find(training.labels[c]);
+    return (found != given.weights.end() ? found->second : 1) / (given.balanced ? counts[c] : 1);
+  });
+}
+
+// The maps fold into the head, and the axes into the whitening.
+Trained assemble(const Training& training, const Reduction& reduction, Description sets,
+                 const Matrix& coefficients, const RowVector& origin, RowVector bias) {
+  const Job& job = training.job;
+  const Index subspaces = sets.subspace_map.cols();
+  MatrixOf<float> folded(coefficients.rows(), subspaces + sets.lift.outputs());
+  folded << product(coefficients.leftCols(subspaces), sets.subspace_map, job).cast<float>(),
+      product(coefficients.rightCols(sets.mean_map.rows()), sets.mean_map, job).cast<float>();
+  bias -= row_products(origin, coefficients);
+  MatrixOf<float> combinations;
+  if (subspaces < sets.features.rows())
+    combinations = single_product(sets.features.leftCols(subspaces),
+                                  (sets.subspace_map * sets.subspace_spread).cast<float>(), job);
+  return match_blended(
+      training.spec,
+      BlendedView::of(
+          reduction.transform,
+          reduction.axes.size() > 0 ? sets.lift.after(reduction.axes, job) : std::move(sets.lift),
+          std::move(sets.landmarks.value()), sets.means, combinations,
+          sets.mean_spread / (sets.mean_spread + sets.subspace_spread)),
+      linear_head(folded, bias));
+}
+
+Trained train_auto(const Training& training) {
+  const Job& job = training.job;
+  const Classes& classes = training.classes;
+  const Index count = length(training.sets);
+  Chance chance;
+  job.stage("scaling columns");
+  const Reduction reduction(training, chance);
+  const Lesson lesson{reduction, reduction.sets, classes, job};
+  const Turns turns(classes, chance);
+  std::vector<Index> landmarks(turns.order.begin(),
+                               turns.order.begin() + std::min(count, landmark_sets));
+  std::sort(landmarks.begin(), landmarks.end());
+
+  // A whitening that has seen a set flatters it, unless the sets far outnumber the axes. Large
+  // classes can spare the held-out sets from it; small ones need a trial model beside the real one.
+  const bool remembers = count < sets_per_axis * reduction.frames.cols();
+  const bool can_spare = count >= sets_to_spare * classes.count();
+  const std::vector<Index> held = hold_out(classes, turns, landmarks,
+                                           !remembers  ? 1
+                                           : can_spare ? 3
+                                                       : 2,
+                                           chance);
+  std::vector<bool> unseen(count);
+  for (const Index set : held) unseen[set] = remembers;
+
+  Description sets = describe(lesson, landmarks, can_spare ? unseen : std::vector<bool>(), chance);
+  const Centres head(sets.features, classes, job);
+  job.stage("validating");
+  const RowVector counts = lesson.counts();
+  const RowVector weights = class_weights(training, counts);
+  RowVector bias = counts.cwiseProduct(weights).array().log();
+  bias = (bias.array() - bias.maxCoeff()) / usual_sharpness;
+  training.findings.sharpness = usual_sharpness;
+  Matrix white;
+  if (!held.empty()) {
+    const bool retrains = remembers && !can_spare;
+    const std::vector<Index> truth = lesson.truth(held);
+    const auto retrained = [&] {
+      const Description trial = describe(lesson, landmarks, unseen, chance);
+      return choose_penalty(lesson, trial, Centres(trial.features, classes, job), held);
+    };
+    const Verdict verdict = retrains ? retrained() : choose_penalty(lesson, sets, head, held);
+    white = retrains ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener;
+    training.findings.sharpness = sharpness_of(verdict.scores, truth, counts);
+    bias *= usual_sharpness / *training.findings.sharpness;
+    double right = 0;
+    for (Index i = 0, best = 0; i < length(held); ++i) {
+      (verdict.scores.row(i) + bias).maxCoeff(&best);
+      right += best == truth[i] ? weights[best] : 0;
+    }
+    training.findings.held_out = length(held);
+    training.findings.held_out_accuracy = right / weights(truth).sum();
+    bias -=
+        verdict.fit.handicaps - RowVector::Constant(bias.size(), verdict.fit.handicaps.minCoeff());
+  } else {
+    white = head.whitener(penalties(sets, penalty_from_halves(lesson, landmarks, chance)));
+  }
+
+  return assemble(training, reduction, std::move(sets), head.coefficients(white, job),
+                  head.origin(), bias);
+}
+
+Trained read_auto(const Saved& saved) {
+  BlendedView view = BlendedView::read(saved.archive, saved.spec.length, saved.options.lags,
+                                       length(saved.classes.of_set));
+  auto head = read_linear_head(saved.archive, saved.classes.count(), view.evidence());
+  return match_blended(saved.spec, std::move(view), std::move(head));
+}
+
+}  // namespace
+
+MethodRow automatic_row() {
+  return {"auto", train_auto,    read_auto, {"features", "lags", "class_weight"},
+          1,      Keeps::frames, true};
+}
+
+}  // namespace softspan

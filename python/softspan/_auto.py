@@ -1,0 +1,34 @@
+"""The classifier to start with; docs/methods.md gives its steps."""
+
+from softspan._estimator import SetClassifier
+
+
+class Auto(SetClassifier):
+    """Classifies sets of any kind without tuning, and has probabilities straight after `fit`.
+
+    It whitens the frames, compares sets by their soft subspaces and their means, and learns a
+    discriminant on those similarities. Offsets and units of the columns do not matter.
+
+    Parameters
+    ----------
+    features : ImageFeatures, optional
+    lags : int
+        For ordered frames: stacks frames t - 3, t - 6, ... t - 3 * lags beside frame t.
+    class_weight : "balanced" or {label: weight}, optional
+        How much each class's mistakes count.
+    n_jobs : int, optional
+        Threads. Default: the BLAS limit in force.
+    """
+
+    method = "auto"
+    _positional = 4
+
+    @property
+    def held_out_accuracy_(self) -> float | None:
+        """An estimate for new sets like the training sets. None if too few could be held out."""
+        return self._state.summary.held_out_accuracy
+
+    @property
+    def n_held_out_(self) -> int:
+        """The training sets behind `held_out_accuracy_`."""
+        return self._state.summary.held_out
