@@ -8,6 +8,7 @@ import pytest
 import public_data
 import rejection
 import softspan
+import tasks
 
 DEFAULTS = {
     **softspan.METHODS,
@@ -83,3 +84,25 @@ def test_faces_in_queries_of_another_length(data_dir, method, trained, asked):
     sets = [s for face in faces for s in np.split(face, np.cumsum(trained))[:-1]]
     model = softspan.METHODS[method]().fit(sets, np.repeat(range(40), len(trained)))
     assert model.score(faces[:, -asked:], range(40)) > 0.8
+
+
+# The better of the best rival and the paper's gCMSM, on each of the tasks in their order.
+TO_MATCH = [0] * 12
+
+
+def test_auto_on_the_twelve_tasks(data_dir):
+    found = [tasks.accuracy(softspan.Auto, task) for task in tasks.tasks(data_dir).values()]
+    assert np.mean(found) >= 82
+    assert min(np.subtract(found, TO_MATCH)) >= -4
+
+
+def test_auto_with_lags_on_spoken_digits(data_dir):
+    task = tasks.tasks(data_dir)["spoken digits"]
+    assert tasks.accuracy(partial(softspan.Auto, lags=2), task) >= 70
+
+
+def test_auto_on_eth80_gradients(data_dir):
+    z, extract = np.load(data_dir / "eth80-32.npz"), softspan.ImageFeatures("gradients").extract
+    sets = [extract(views) for views in z["images"]]
+    task = [tasks.split(sets, z["labels"], train) for train in z["train"]]
+    assert tasks.accuracy(softspan.Auto, task) >= 98.5

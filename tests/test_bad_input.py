@@ -34,6 +34,8 @@ def test_a_bad_set_is_named_by_every_call(fitted, problem):
     sets, labels, queries, _ = problem
     before = fitted.similarity(queries)
     for message, spoil in BAD_SETS.items():
+        if "zeros" in message and fitted.method == "auto":  # test_auto.py has its rule for zeros
+            continue
         bad = [*sets[:2], spoil(sets[2]), *sets[3:]]
         for call in (fitted.fit, fitted.partial_fit, fitted.calibrate):
             with pytest.raises(ValueError, match=message):
@@ -166,3 +168,10 @@ def test_running_out_of_memory_is_an_error_that_loses_nothing(name, megabytes):
     """)
     assert "use fewer" in printed
     assert printed.endswith("1.0\n")
+
+
+def test_an_errors_fields_say_where_and_why(problem):
+    sets = [*problem[0][:2], with_value(problem[0][2], np.nan)]
+    with pytest.raises(softspan.InputError) as caught:
+        softspan.Auto().fit(sets, [0, 1, 2])
+    assert (caught.value.set, caught.value.frame, caught.value.cause) == (2, 5, "contains NaN")

@@ -108,3 +108,10 @@ def test_easy_left_out_classes_do_not_excuse_a_look_alike(world):
         make("gcmsm").fit(*world["train"]).calibrate([*sets, *alike], [*labels, *[-1] * 30], 0.1)
     )
     assert accepted(model, alike) <= 0.1
+
+
+def test_two_classes_can_be_calibrated_for_probabilities_alone(name):
+    sets, labels = make_sets(2, 12, 10, 48)
+    model = make(name).fit(sets[:6], labels[:6]).calibrate(sets[6:16], labels[6:16], None)
+    assert model.false_accept_rate_ is None
+    np.testing.assert_array_equal(model.predict_proba(sets[16:]).argmax(1), labels[16:])

@@ -43,7 +43,7 @@ def test_fit_and_predict_with_the_defaults_agree_with_python(photos, tmp_path):
     frames = stripes(2, seed=9, side=40)
     query = f"{save_frames(tmp_path / 'new', frames)}/"
     (answer,) = run_json("predict", tmp_path / "model", query)
-    same = softspan.GCMSM(features=softspan.ImageFeatures("gradients"))
+    same = softspan.Auto(features=softspan.ImageFeatures("gradients"))
     expected = same.fit(*softspan.load_folder(photos)).classify(frames)
     assert (answer["path"], answer["label"]) == (query, "slanted")
     assert answer["score"] == pytest.approx(expected.score, rel=1e-4)
@@ -54,7 +54,7 @@ def test_every_method(photos, tmp_path, method):
     run("fit", photos, "-o", tmp_path / "model", "--method", method, *SMALL)
     answers = run_json("predict", tmp_path / "model", photos)
     assert [answer["label"] for answer in answers] == np.repeat(sorted(DIRECTIONS), 3).tolist()
-    assert method.upper() in run("info", tmp_path / "model").stdout
+    assert softspan.METHODS[method].__name__ in run("info", tmp_path / "model").stdout
 
 
 def test_all_methods_are_offered():

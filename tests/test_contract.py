@@ -24,7 +24,11 @@ def test_every_call_tells_the_same_story(fitted, problem):
 
     first, second = fitted.top(queries[1], 2)
     assert fitted.classify(queries[1]) == first
-    assert (first.label, first.neighbor, first.confidence) == (truth[1], indices[1, 0], None)
+    assert (first.label, first.neighbor) == (truth[1], indices[1, 0])
+    if fitted.method == "auto":
+        assert first.confidence == pytest.approx(fitted.predict_proba(queries)[1].max())
+    else:
+        assert first.confidence is None
     assert_close([first.score, second.score], np.sort(fitted.decision_function(queries)[1])[:-3:-1])
     assert first.margin == pytest.approx(-second.margin)
     assert first.margin > 0
@@ -167,3 +171,13 @@ def test_a_class_of_one_long_and_one_short_set_ignores_frame_order(seed):
     ragged = [s[: 20 if i < 4 else 3] for i, s in enumerate(sets)]
     one, other = (make("gcmsm", m=5).fit([s[::step] for s in ragged], labels) for step in (1, -1))
     assert_close(one.similarity(queries), other.similarity(queries))
+
+
+def test_compare_verifies_classes_that_training_never_saw(name):
+    sets, labels, _, _ = split_sets(8)
+    model = make(name).fit(sets[labels < 6], labels[labels < 6])
+    one, same, other = sets[6], sets[14], sets[7]
+    assert model.compare(one, same) == pytest.approx(model.compare(same, one))
+    assert model.compare(one, one) > model.compare(one, same) > model.compare(one, other)
+    if not hasattr(model, "score_pairs"):
+        assert model.compare(one, one) == pytest.approx(1, abs=1e-4)

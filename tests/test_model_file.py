@@ -90,6 +90,21 @@ def test_saving_keeps_a_link_and_private_permissions(saved, problem):
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
 
 
+def test_saving_follows_a_dangling_link(saved):
+    link = saved.with_name("link")
+    link.symlink_to("target")
+    softspan.load(saved).save(link)
+    assert link.is_symlink()
+    assert saved.with_name("target").read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_saving_keeps_the_owner_and_group(saved):
+    os.chown(saved, 1234, 1235)
+    softspan.load(saved).save(saved)
+    assert (saved.stat().st_uid, saved.stat().st_gid) == (1234, 1235)
+
+
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_save_that_runs_out_of_room_or_is_killed_leaves_the_old_file(killed, saved):
     before = saved.read_bytes()
@@ -106,7 +121,7 @@ def test_a_save_that_runs_out_of_room_or_is_killed_leaves_the_old_file(killed, s
         assert done.returncode == -signal.SIGXFSZ
     else:
         assert "OSError" in done.stderr
-        assert list(saved.parent.iterdir()) == [saved]
+    assert list(saved.parent.iterdir()) == [saved]
 
 
 def test_a_locale_with_decimal_commas(tmp_path):

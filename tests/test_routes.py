@@ -1,4 +1,4 @@
-"""Every route is forced in turn, must be seen to run, and must give the literal algorithm's result."""
+"""Every route is forced in turn, is seen to run, and must give the literal algorithm's result."""
 
 from contextlib import contextmanager
 from functools import cache

@@ -53,7 +53,7 @@ def test_a_covered_lens_and_a_frozen_camera(fitted, problem):
     stream = fitted.stream(6)
     for i, frame in enumerate(video):
         match, window = stream.push(frame), video[max(0, i - 5) : i + 1]
-        if window.any():
+        if window.any() or fitted.method == "auto":  # to which zero is a reading like any other
             assert_same_match(match, fitted.classify(window))
         else:
             assert (match.label, match.nearest, match.score) == (None, None, 0)

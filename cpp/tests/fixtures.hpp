@@ -57,7 +57,7 @@ inline std::vector<Options> linear_methods() {
 inline std::vector<Options> all_methods() {
   std::vector<Options> all = linear_methods();
   all.insert(all.end(),
-             {options_for(Method::pss), options_for(Method::pkss),
+             {options_for(Method::automatic), options_for(Method::pss), options_for(Method::pkss),
               options_for(Method::gmsm, Kernel::poly), options_for(Method::gcmsm, Kernel::rbf)});
   return all;
 }

@@ -9,7 +9,12 @@ if TYPE_CHECKING:
     from softspan._errors import InputError
     from softspan._features import ImageFeatures
     from softspan._frame_wise import FrameWise
-    from softspan._geometry import canonical_angles, canonical_pairs, pairwise_similarity, weighted_basis
+    from softspan._geometry import (
+        canonical_angles,
+        canonical_pairs,
+        pairwise_similarity,
+        weighted_basis,
+    )
     from softspan._match import Match, Stream
     from softspan._probabilistic import PKSS, PSS
     from softspan._registry import METHODS, load

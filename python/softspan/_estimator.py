@@ -34,7 +34,9 @@ METHODS: dict[str, type["SetClassifier"]] = {}
 
 def _constructor(defaults: dict[str, Any], positional: int) -> Callable[..., None]:
     """An `__init__` that keeps its arguments untouched, as scikit-learn requires."""
-    kinds = [Parameter.POSITIONAL_OR_KEYWORD] * positional + [Parameter.KEYWORD_ONLY] * len(defaults)
+    kinds = [Parameter.POSITIONAL_OR_KEYWORD] * positional + [Parameter.KEYWORD_ONLY] * len(
+        defaults
+    )
     own = zip(defaults.items(), kinds, strict=False)
     signature = Signature(
         [
@@ -125,7 +127,9 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """Remove a class, as if it had never been fitted. Drops any calibration."""
         return self._update(lambda model, threads: model.forget(core_label(label), threads))
 
-    def calibrate(self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float | None = 0.01) -> Self:
+    def calibrate(
+        self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float | None = 0.01
+    ) -> Self:
         """Fit a threshold for strangers, and class probabilities, to held-out sets.
 
         A label that the model does not know marks a stranger. If there is none, classes are left
@@ -135,7 +139,9 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         sets = self._sets(self._state, X)
         labels, _ = core_labels(y)
         rate = None if false_accept_rate is None else float(false_accept_rate)
-        return self._update(lambda model, threads: model.calibrate(sets, labels, rate, threads), warn=False)
+        return self._update(
+            lambda model, threads: model.calibrate(sets, labels, rate, threads), warn=False
+        )
 
     def predict(self, X: SetsLike) -> Array:
         """The best label of each set, stranger or not."""
@@ -220,7 +226,9 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def _query(self, state: Fitted, call: Callable[[Sets, int], Array], X: SetsLike) -> Array:
         return call(self._sets(state, X), thread_count(self.n_jobs))
 
-    def _update(self: Self, change: Callable[[_core.Model, int], _core.Model], warn: bool = True) -> Self:
+    def _update(
+        self: Self, change: Callable[[_core.Model, int], _core.Model], warn: bool = True
+    ) -> Self:
         while True:
             old = self._state
             with training_threads(self.n_jobs) as threads:

@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 
 from softspan import _core
 from softspan._options import options_json
-from softspan._sets import Layout, Sets, SetsLike, image_features, map_sets
+from softspan._output import SetTransformer
+from softspan._sets import Layout, SetsLike, image_features, map_sets
 from softspan._tables import DEFAULT_EXTRACTOR
 from softspan._threads import thread_count
 
 
-class ImageFeatures(TransformerMixin, BaseEstimator):
+class ImageFeatures(SetTransformer, BaseEstimator):
     """Turns grey or RGB frames of any size into vectors; see docs/features.md.
 
     Pass it to a classifier as `features=`, and it is saved with the model and applied to streams.
@@ -54,13 +55,18 @@ class ImageFeatures(TransformerMixin, BaseEstimator):
         _core.feature_sizes(self._options())
         return self
 
-    def transform(self, X: SetsLike) -> Sets:
+    def transform(self, X: SetsLike) -> Any:
         """Sets of images as sets of vectors."""
-        return map_sets(
+        sets = map_sets(
             lambda frames: frames if frames.ndim == 2 else self.extract(frames, None),
             X,
             Layout(features=self._options()),
         )
+        return self._as_asked(sets, X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.length
 
     def _options(self) -> str:
         return options_json(features={"kind": self.kind, "size": self.size})

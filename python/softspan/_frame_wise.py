@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, clone
+from sklearn import config_context
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from softspan._output import SetTransformer
 from softspan._sets import Array, SetsLike
 from softspan._stacked import StackedSets
 
 
-# scikit-learn's own wrapping of the output would put all the sets in one data frame.
-class FrameWise(MetaEstimatorMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class FrameWise(MetaEstimatorMixin, SetTransformer, BaseEstimator):
     """Applies a transformer to every frame, and gives the sets back in the form that they came in.
 
     Parameters
@@ -56,16 +56,6 @@ class FrameWise(MetaEstimatorMixin, TransformerMixin, BaseEstimator, auto_wrap_o
         check_is_fitted(self)
         return np.asarray(self.transformer_.get_feature_names_out(input_features), dtype=object)
 
-    def set_output(self, *, transform: str | None = None) -> "FrameWise":
-        """With "pandas" or "polars", each set comes out as a data frame."""
-        if transform not in (None, "default", "pandas", "polars"):
-            raise ValueError(
-                f"transform must be 'default', 'pandas' or 'polars', not {transform!r}"
-            )
-        if transform is not None:
-            self._sklearn_output_config = {"transform": transform}  # the name that clone copies
-        return self
-
     @property
     def n_features_in_(self) -> int:
         return int(self.transformer_.n_features_in_)
@@ -76,13 +66,11 @@ class FrameWise(MetaEstimatorMixin, TransformerMixin, BaseEstimator, auto_wrap_o
 
     def _as_sets(self, frames: Any, sets: StackedSets) -> Any:
         values = frames.toarray() if issparse(frames) else np.asarray(frames)
-        own = getattr(self, "_sklearn_output_config", {})
-        library = own.get("transform", get_config()["transform_output"])
-        if library == "default":
-            library = sets.library
+        library = self._library or sets.library
         if library is None:
             return sets.as_arrays(values)
-        return sets.as_data_frames(values, self._names(frames, values.shape[1]), library)
+        index = getattr(sets.frames, "index", None)
+        return sets.as_data_frames(values, self._names(frames, values.shape[1]), library, index)
 
     def _names(self, frames: Any, count: int) -> list[Any]:
         if hasattr(frames, "columns"):

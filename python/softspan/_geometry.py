@@ -41,7 +41,9 @@ def canonical_pairs(
     return _pairs(a, b, m, weighting, vectors=True)
 
 
-def _pairs(a: SetsLike, b: SetsLike, m: int | None, weighting: str, vectors: bool) -> CanonicalPairs:
+def _pairs(
+    a: SetsLike, b: SetsLike, m: int | None, weighting: str, vectors: bool
+) -> CanonicalPairs:
     sets = Layout().numbered(a, 0), Layout().numbered(b, 1)
     options = options_json(m=m, weighting=weighting)
     # One thread of the core's, since the work is LAPACK's, which has its own.
@@ -101,4 +103,6 @@ def pairwise_similarity(
     first = Layout().many(sets_a)
     second = first if sets_b is None or sets_b is sets_a else Layout().many(sets_b)
     options = options_json(m=m, weighting=weighting)
-    return _core.pairwise_similarity(first, second, second is first, options, normalize, thread_count(n_jobs))
+    return _core.pairwise_similarity(
+        first, second, second is first, options, normalize, thread_count(n_jobs)
+    )

@@ -22,16 +22,18 @@ MOST_CHANNELS = 4
 
 def refuse_masked(values: Any, name: str) -> None:
     if np.ma.is_masked(values):
-        raise refusal(name, f"has masked values: fill them, or drop them")
+        raise refusal(name, "has masked values: fill them, or drop them")
 
 
 def _refuse_stand_in(values: Any, name: str) -> None:
     """What is passed where the pixels were never read."""
     if values is None:
-        raise refusal(name, f"is None, which cv2.imread returns for a file that it cannot read")
+        raise refusal(name, "is None, which cv2.imread returns for a file that it cannot read")
     if isinstance(values, str | PathLike):
-        raise refusal(name, f"is a path ({str(values)!r}), not frames: read it with softspan.load_set, or "
-            "a folder of classes with softspan.load_folder"
+        raise refusal(
+            name,
+            f"is a path ({str(values)!r}), not frames: read it with softspan.load_set, or "
+            "a folder of classes with softspan.load_folder",
         )
 
 
@@ -73,6 +75,8 @@ def as_array(values: Any, name: str) -> Array:
         values = image_values(values)
     if hasattr(values, "detach"):  # a torch tensor, which may be tracking gradients
         values = values.detach()
+    if hasattr(values, "iloc"):  # a data frame, on which np.asarray is several times slower
+        values = values.to_numpy()
     try:
         array = np.asarray(values)
         if array.dtype == object and not any(isinstance(v, PathLike) for v in array.flat[:1]):
@@ -83,7 +87,8 @@ def as_array(values: Any, name: str) -> Array:
         raise InputError(f"Complex data not supported: {name} is complex", cause="is complex")
     if array.dtype.kind not in "biuf":
         advice = "; if they are paths, read them with softspan.load_set"
-        raise refusal(name, f"holds {array.dtype} values, not numbers{advice * (array.dtype.kind in 'OSU')}"
+        raise refusal(
+            name, f"holds {array.dtype} values, not numbers{advice * (array.dtype.kind in 'OSU')}"
         )
     native = array.dtype.newbyteorder("=")
     return array.astype(native if native in _VIEWABLE else np.float64, copy=False)
@@ -98,7 +103,7 @@ def image_features(images: Any, options: str, threads: int, name: str) -> NDArra
         is_lone = _is_image(array) and (array.ndim == 2 or len(array) > 1)
         return _core.extract_features(array[None] if is_lone else array, options, threads)
     if not images:
-        raise refusal(name, f"is empty: it has no frames")
+        raise refusal(name, "is empty: it has no frames")
     rows = []
     for index, image in enumerate(images):
         place = f"{name}, frame {index}"
@@ -137,9 +142,9 @@ class Layout:
         if self._is_frame(array):
             return array[None]
         if array.ndim == 0:
-            raise refusal(name, f"is a single number, not frames")
+            raise refusal(name, "is a single number, not frames")
         if array.ndim == 1:
-            raise refusal(name, f"is empty: it has no frames")
+            raise refusal(name, "is empty: it has no frames")
         if self.features:
             _refuse_channels_first(array.shape[1:], name)
         return array

@@ -58,13 +58,13 @@ class StackedSets:
             return values.reshape(len(self.lengths), -1, *values.shape[1:])
         return values if self.axes == 2 else self._split(values)
 
-    def as_data_frames(self, values: Array, names: list[Any], library: str) -> Any:
+    def as_data_frames(self, values: Array, names: list[Any], library: str, index: Any) -> Any:
         """A data frame has two axes, so one array of sets becomes a list."""
         DataFrame = import_module(library).DataFrame
         if library == "polars":
             table = DataFrame(values, schema=list(map(str, names)), orient="row")
             return table if self.axes == 2 else self._split(table)
-        table = DataFrame(values, columns=names, index=getattr(self.frames, "index", None))
+        table = DataFrame(values, columns=names, index=index)
         return table if self.axes == 2 else self._split(table.iloc)
 
     def _split(self, rows: Any) -> list[Any]:

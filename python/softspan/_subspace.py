@@ -1,17 +1,22 @@
 """The subspace classifiers. docs/methods.md gives their equations and the rules behind defaults."""
 
-from sklearn.base import TransformerMixin
+from typing import Any
 
 from softspan._estimator import SetClassifier
-from softspan._sets import Sets, SetsLike, map_sets
+from softspan._output import SetTransformer
+from softspan._sets import SetsLike, map_sets
 
 
-class SubspaceClassifier(TransformerMixin, SetClassifier):
-    def transform(self, X: SetsLike) -> Sets:
+class SubspaceClassifier(SetTransformer, SetClassifier):
+    def transform(self, X: SetsLike) -> Any:
         """The frames in the space that they are matched in, X D, in the form that they came in."""
         state = self._state
         self._sets(state, X)
-        return map_sets(state.model.transform, X, state.layout)
+        return self._as_asked(map_sets(state.model.transform, X, state.layout), X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_dimensions_
 
 
 class MSM(SubspaceClassifier):
@@ -20,9 +25,17 @@ class MSM(SubspaceClassifier):
     Parameters
     ----------
     m : int or "auto"
-        Basis vectors of full weight. "auto": a quarter of the data's rank, from 1 to 5.
+        Basis vectors of full weight. "auto": from 1 to 5, by the data's rank and validation.
+    normalize : bool or "auto"
+        Rank training sets by their similarity over the root of each one's own. "auto": on where m
+        is "auto" and validation gains by it.
+    standardize : "none", "center", "scale" or "auto"
+        Take the mean frame off every frame; "scale" also divides each column by its spread.
+        "auto": as for `normalize`.
     n_neighbors : int
         Training sets that vote.
+    probability : bool
+        Fit `predict_proba` too, from the training sets.
     kernel : None, "rbf" or "poly"
         exp(-gamma |x - y|^2) or (gamma x.y + 1)^degree.
     gamma : float, optional

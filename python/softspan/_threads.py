@@ -36,7 +36,8 @@ class _SharedLimit:
     """Where BLAS's limit is process-wide, the first caller lowers it and the last restores it."""
 
     def __init__(self, functions: list[Any]) -> None:
-        self.get, self.set = functions or (lambda: 1, None)
+        self.get: Any = functions[0] if functions else lambda: 1
+        self.set: Any = functions[1] if functions else None
         self.lock = threading.Lock()
         self.holders = 0
         self.saved = 0  # unless it has been lowered

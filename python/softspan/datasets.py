@@ -99,7 +99,7 @@ def load_rgbd(
         root /= "rgbd-dataset"
     if depth is None:
         depth = features is not None and features.kind == "depth"
-    objects = find_labelled_sets(root, one_class_is_usual=True)
+    objects = find_labelled_sets(root, "usual")
     usable = [_usable_frames(found, depth, masks) for found in objects]
     sets = read_sets(usable, features, masks=masks, step=step, n_jobs=n_jobs)
     labels, names = [found.label for found in objects], [found.path.name for found in objects]

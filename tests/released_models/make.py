@@ -17,6 +17,8 @@ MODELS = {
     **{name: kind() for name, kind in softspan.METHODS.items()},
     "gcmsm-rbf": softspan.GCMSM(kernel="rbf", n_landmarks=16),
     "gmsm-poly": softspan.GMSM(kernel="poly", n_landmarks=16, n_neighbors=3),
+    "auto-lags": softspan.Auto(lags=1, class_weight={"cup": 2}),
+    "gcmsm-scaled": softspan.GCMSM(m=2, standardize="scale", normalize=True, whiten=True),
     "pss-map": softspan.PSS(rule="map"),
     "gmsm-pixels": softspan.GMSM(features=softspan.ImageFeatures("pixels", 3)),
     "gmsm-depth": softspan.GMSM(features=softspan.ImageFeatures("depth", 3)),

@@ -6,7 +6,7 @@ from softspan.cli import options
 from softspan.cli.console import say, say_table
 
 _FRAMES = 5
-_METHODS = ("msm", "gmsm", "cmsm", "gcmsm")
+_METHODS = ("msm", "gmsm", "cmsm", "gcmsm", "auto")
 
 
 @click.command(short_help="Train and classify on handwritten digits.")

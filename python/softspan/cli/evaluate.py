@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import softspan
 from softspan._text import as_label
 from softspan.cli import options
 from softspan.cli.console import counted, note, progress_bars, say, say_json, say_table
+from softspan.cli.tables import TableOptions, table_options
 
 if TYPE_CHECKING:
     from softspan.cli.validation import Folds, Outcome
@@ -21,28 +23,30 @@ _MISTAKES_SHOWN = 10
 def _parse_methods(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> list[str]:
+    if not given:
+        return []
     choice = click.Choice([*options.METHOD_NAMES, "all"], case_sensitive=False)
     names = [choice.convert(name.strip(), option, context) for name in ",".join(given).split(",")]
     return list(options.METHOD_NAMES if "all" in names else dict.fromkeys(names))
 
 
-def _parse_pattern(
-    _context: click.Context, _option: click.Parameter, pattern: str | None
-) -> re.Pattern[str] | None:
+def _as_pattern(pattern: str | None) -> re.Pattern[str] | None:
     try:
         return None if pattern is None else re.compile(as_label(pattern))
     except re.error as error:
-        raise click.BadParameter(f"'{pattern}' is no regular expression: {error}.") from error
+        raise click.BadParameter(
+            f"'{pattern}' is no regular expression: {error}.", param_hint="--group"
+        ) from error
 
 
-@click.command(short_help="Measure accuracy on a folder by cross-validation.")
-@options.folder_argument
+@click.command(short_help="Measure accuracy on a folder or table by cross-validation.")
+@options.data_argument
 @click.option(
     "--method",
     "--methods",
     "methods",
     multiple=True,
-    default=["gcmsm"],
+    show_default=options.DEFAULT_METHODS_HELP,
     metavar="NAME,...",
     callback=_parse_methods,
     help=f"Methods to compare: {', '.join(options.METHOD_NAMES)}, or all.",
@@ -63,17 +67,10 @@ def _parse_pattern(
     help="First cut each set into N runs of frames, for classes that have only one set.",
 )
 @click.option(
-    "--group",
-    "--groups",
-    metavar="PATTERN",
-    callback=_parse_pattern,
-    help="Hold out together the sets in whose paths this regular expression finds the same text.",
-)
-@click.option(
     "--test",
     type=options.PATH,
-    metavar="DIR",
-    help="Train on all of FOLDER and test on DIR, instead of cross-validating.",
+    metavar="PATH",
+    help="Train on all of DATA and test on PATH, instead of cross-validating.",
 )
 @click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Seeds the folds."
@@ -84,12 +81,15 @@ def _parse_pattern(
 @options.json_option
 @options.training_options
 @options.reading_options
+@table_options(
+    group="In a table, the column whose rows belong to one set. In a folder, a regular expression: "
+    "sets in whose paths it finds the same text are held out together."
+)
 def evaluate(
     folder: Path,
     methods: list[str],
     fold_count: int,
     split: int,
-    group: re.Pattern[str] | None,
     test: Path | None,
     seed: int,
     report: Path | None,
@@ -101,33 +101,42 @@ def evaluate(
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    table: TableOptions,
 ) -> None:
-    """Cross-validate on FOLDER, which is laid out as for fit.
+    """Cross-validate on DATA, a folder or table as for fit.
 
     Whole sets are held out, so each is classified by a model that saw none of its frames.
     Copies of a set, and the still and clip of a Live Photo, are held out together.
     """
-    from softspan.cli.holding_out import Sets, find_sets_to_evaluate
+    from softspan.cli.holding_out import Sets, find_sets_to_evaluate, read_tables_to_evaluate
     from softspan.cli.inputs import mention_unused_masks, read_for_training
     from softspan.cli.validation import split_sets
 
+    is_table = table.applies_to(*filter(None, (folder, test)), but="group")
+    group = None if is_table else _as_pattern(table.group)
     if test and (group or split > 1):
         raise click.UsageError("--group and --split are for cross-validation, not for --test.")
     if test and test.resolve() == folder.resolve():
-        raise ValueError(f"{test}: is the training folder, so it cannot test the model")
+        what = "table" if is_table else "folder"
+        raise ValueError(f"{test}: is the training {what}, so it cannot test the model")
     if report:
         from softspan.cli.report import THUMBNAIL_SIDE, write_report  # needs matplotlib
 
         for read in filter(None, (folder, test)):
             if report.resolve().is_relative_to(read.resolve()):
                 raise ValueError(f"{report}: is inside {read}, where it would be taken for data")
+    is_default = not methods
+    methods = methods or [options.default_method(parameters)]
     estimators = options.make_estimators(methods, parameters, jobs)
-    found, tested = find_sets_to_evaluate(folder, test, split)
+    reading = (masks, step, skip_unreadable, jobs)
+    if is_table:
+        data, found, tested = read_tables_to_evaluate(folder, test, table, kind, size, masks, step)
+    else:
+        found, tested = find_sets_to_evaluate(folder, test, split)
     if report:
         report.mkdir(parents=True, exist_ok=True)
-
-    reading = (masks, step, skip_unreadable, jobs)
-    data = read_for_training(found + tested, kind, size, *reading, sketches=True)
+    if not is_table:
+        data = read_for_training(found + tested, kind, size, *reading, sketches=True)
     sets = Sets(data.sets, split)
     if test:
         folds = sets.single_test({one.path for one in tested})
@@ -151,12 +160,14 @@ def evaluate(
         note("Parts of one set are more alike than separate sets: expect less on new ones.")
     if report:
         thumbnails = None
-        if data.features:
+        if data.features and not is_table:
             kind = "depth" if kind == "depth" else "pixels"
             small = read_for_training(sets.files, kind, THUMBNAIL_SIDE, *reading)
             paths = [one.path for one in sets.files]
             thumbnails = split_sets([one.frames for one in small.sets], paths, split)
         compared = list(estimators.values())
+        if is_default and "gcmsm" not in estimators:  # most of the pictures are of subspaces
+            compared.append(softspan.GCMSM(features=data.features, n_jobs=jobs))
         written = write_report(report, compared, folds, outcomes[methods[0]], thumbnails)
         note(f"Wrote {', '.join(written)} in {report}.")
 

@@ -11,6 +11,8 @@ import numpy as np
 from softspan._text import as_label, decoded
 from softspan.cli import twins
 from softspan.cli.console import counted, note
+from softspan.cli.inputs import TrainingSets, table_for_training
+from softspan.cli.tables import TableOptions
 from softspan.cli.validation import Folds, split_sets, stratified_splits
 from softspan.loading.classes import find_labelled_sets
 from softspan.loading.layout import SetFiles
@@ -23,15 +25,12 @@ def find_sets_to_evaluate(
     folder: Path, test: Path | None, split: int
 ) -> tuple[list[SetFiles], list[SetFiles]]:
     """Those of `folder`, and those of `test`."""
-    found = find_labelled_sets(folder)
-    if len({one.label for one in found}) < 2:
-        raise ValueError(f"{folder}: holds one class, '{found[0].label}', and accuracy needs two")
+    found = find_labelled_sets(folder, "refused")
     if test:
-        known = {one.label for one in found}
-        tested = find_labelled_sets(test, one_class_is_usual=True)
-        for one in (one for one in tested if one.label not in known):
-            raise ValueError(f"{one.path}: is of the class '{one.label}', which {folder} lacks")
+        tested = find_labelled_sets(test, "usual")
+        _check_classes(folder, found, tested)
         return found, tested
+    _check_classes(folder, found, [])
     found = twins.with_live_stills_apart(found)
     counts = Counter(one.label for one in found)
     for one in (one for one in found if split == 1 and counts[one.label] == 1):
@@ -40,6 +39,36 @@ def find_sets_to_evaluate(
             "another, or cut each set in two with --split 2"
         )
     return found, []
+
+
+def read_tables_to_evaluate(
+    path: Path,
+    test: Path | None,
+    options: TableOptions,
+    kind: str | None,
+    size: int | None,
+    masks: bool,
+    step: int,
+) -> tuple[TrainingSets, list[SetFiles], list[SetFiles]]:
+    """All the sets as arrays of vectors, then which are those of `path` and of `test`."""
+    tables = [(path, first := options.read(path, step))]
+    if test:
+        tables.append((test, options.read(test, step, columns=first.columns)))
+    loaded, features = table_for_training(tables, kind, size, masks)
+    as_vectors = features.extract if features else np.asarray
+    files = [one.files for one in loaded]
+    found, tested = files[: len(first.sets)], files[len(first.sets) :]
+    _check_classes(path, found, tested)
+    arrays = [one._replace(frames=as_vectors(one.frames)) for one in loaded]
+    return TrainingSets(arrays, features), found, tested
+
+
+def _check_classes(path: Path, found: list[SetFiles], tested: list[SetFiles]) -> None:
+    known = {one.label for one in found}
+    if len(known) < 2:
+        raise ValueError(f"{path}: holds one class, '{found[0].label}', and accuracy needs two")
+    for one in (one for one in tested if one.label not in known):
+        raise ValueError(f"{one.path}: is of the class '{one.label}', which {path} lacks")
 
 
 class Sets:
@@ -54,7 +83,10 @@ class Sets:
         self.frames = split_sets([one.frames for one in loaded], paths, split)
         sketches = [one.sketches for one in loaded if one.sketches is not None]
         compared = split_sets(sketches, paths, split) if sketches else self.frames
-        copies = twins.copied_pairs(compared, are_sketches=bool(sketches))
+        if self.files[0].sources:
+            copies = twins.copied_pairs(compared, are_sketches=bool(sketches))
+        else:  # a table's sets are many, and near rows are usual among few columns
+            copies = twins.identical_pairs(compared)
         # That the parts of one set are alike is what --split asks to overlook.
         self._pairs = [pair for pair in copies if pair[0] // split != pair[1] // split]
         self._pairs += self._of_parts(list(twins.live_photo_pairs(self.files)))

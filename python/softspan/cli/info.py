@@ -21,6 +21,11 @@ def info(model_path: Path, as_json: bool) -> None:
     features, rate = model.features, model.false_accept_rate_
     parameters = model.get_params(deep=False)
     del parameters["features"], parameters["n_jobs"]
+    chosen = {
+        name: value for name, value in model.chosen_params_.items() if value != parameters[name]
+    }
+    columns = model.feature_names_in_.tolist() if hasattr(model, "feature_names_in_") else None
+    estimate = getattr(model, "held_out_accuracy_", None)
     sets = Counter(model.labels_.tolist())
     classes = [{"label": label, "sets": sets[label]} for label in model.classes_.tolist()]
     if as_json:
@@ -28,6 +33,9 @@ def info(model_path: Path, as_json: bool) -> None:
             {
                 "method": type(model).__name__,
                 "parameters": parameters,
+                "chosen": model.chosen_params_,
+                "columns": columns,
+                "held_out_accuracy": estimate,
                 "features": features and {"kind": features.kind, "size": features.side},
                 "n_features": model.n_features_in_,
                 "masks": uses_masks(model),
@@ -42,7 +50,10 @@ def info(model_path: Path, as_json: bool) -> None:
     kind = f"{features.kind} of {features.side}x{features.side} images" if features else "as given"
     facts = [
         ("method", type(model).__name__),
-        ("parameters", " ".join(f"{name}={value}" for name, value in parameters.items())),
+        ("parameters", _assignments(parameters)),
+        ("chosen by fit", _assignments(chosen)),
+        ("columns", ", ".join(columns or [])),
+        ("held-out accuracy", "" if estimate is None else f"{estimate:.1%}"),
         ("features", f"{kind}, {model.n_features_in_} values a frame"),
         ("masks", "applied" if uses_masks(model) else "not applied"),
         ("dimensions", f"{model.n_dimensions_}" + (f", with m={model.m_}" if model.m_ else "")),
@@ -50,6 +61,10 @@ def info(model_path: Path, as_json: bool) -> None:
         ("can enrol", "yes" if model.enrollable_ else "no"),
         ("classes", f"{len(classes)}, with {sets.total()} sets"),
     ]
-    say_table(facts, text_columns=2)
+    say_table([fact for fact in facts if fact[1]], text_columns=2)
     say()
     say_table([("class", "sets"), *((one["label"], one["sets"]) for one in classes)])
+
+
+def _assignments(parameters: dict[str, object]) -> str:
+    return " ".join(f"{name}={value}" for name, value in parameters.items())

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from softspan import ImageFeatures, InputError
 from softspan._text import as_label
 from softspan.cli.console import note, progress_bars
 from softspan.cli.options import make_features
+from softspan.cli.tables import as_loaded, holds_images
 from softspan.loading.layout import SetFiles, with_companions
 from softspan.loading.reader import LoadedSet, holds_vectors, read_sets
+from softspan.tables import Table
 
 MASKS_NOTE = {"masks": "applied"}
 
@@ -43,6 +46,16 @@ def read_for_training(
             progress=progress,
         )
     return TrainingSets(loaded, features)
+
+
+def table_for_training(
+    tables: Sequence[tuple[Path, Table]], kind: str | None, size: int | None, masks: bool
+) -> TrainingSets:
+    path, first = tables[0]
+    if masks:
+        raise ValueError(f"{path}: is a table, which has no masks; leave out --masks")
+    features = make_features(kind, size, not holds_images(first))
+    return TrainingSets([one for table in tables for one in as_loaded(*table)], features)
 
 
 def mention_unused_masks(found: Sequence[SetFiles], masks: bool) -> None:

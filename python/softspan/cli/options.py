@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 METHOD_NAMES = tuple(PARAMETERS)
+DEFAULT_METHODS_HELP = "auto; gcmsm if -p names a parameter that auto lacks"
 DEFAULT_FEATURES = "gradients"
 
 PATH = click.Path(path_type=Path, readable=False)
 
 model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
-folder_argument = click.argument("folder", type=PATH)
+data_argument = click.argument("folder", metavar="DATA", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 in_place_option = click.option(
     "-o", "--output", type=PATH, help="Write the changed model here instead of replacing MODEL."
@@ -44,6 +45,12 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def _parse_value(name: str, text: str) -> Any:
+    if text.lower() == "none":
+        return "none" if name == "standardize" else None  # its None would mean "auto"
+    return json.loads(text if text.startswith("{") else text.lower())
+
+
 def _parse_parameters(
     _context: click.Context, _option: click.Parameter, pairs: Sequence[str]
 ) -> dict[str, Any]:
@@ -54,7 +61,7 @@ def _parse_parameters(
             raise click.BadParameter(f"'{pair}' is not NAME=VALUE.")
         parameters[name] = text
         with suppress(ValueError):
-            parameters[name] = None if text.lower() == "none" else json.loads(text.lower())
+            parameters[name] = _parse_value(name, text)
     return parameters
 
 
@@ -95,7 +102,7 @@ training_options = _together(
         "--features",
         "kind",
         type=click.Choice(EXTRACTORS, case_sensitive=False),
-        show_default=f"{DEFAULT_FEATURES}; none for .npy vectors",
+        show_default=f"{DEFAULT_FEATURES}; none for vectors",
         help="What is measured in each image.",
     ),
     click.option(
@@ -115,6 +122,10 @@ training_options = _together(
         help="A parameter of the method, such as m=5 or kernel=rbf. May be repeated.",
     ),
 )
+
+
+def default_method(parameters: dict[str, Any]) -> str:
+    return "auto" if parameters.keys() <= PARAMETERS["auto"].keys() else "gcmsm"
 
 
 def make_estimators(
@@ -140,5 +151,5 @@ def make_features(kind: str | None, size: int | None, vectors: bool) -> "ImageFe
     if not vectors:
         return softspan.ImageFeatures(kind or DEFAULT_FEATURES, size)
     if kind or size:
-        raise ValueError("--features and --size are for images, but these .npy files hold vectors")
+        raise ValueError("--features and --size are for images, but these files hold vectors")
     return None

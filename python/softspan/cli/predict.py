@@ -8,17 +8,19 @@ import click
 
 from softspan._text import decoded
 from softspan.cli import options
-from softspan.cli.console import say, say_json, say_table
+from softspan.cli.console import note, say, say_json, say_table
 from softspan.cli.models import open_model
+from softspan.cli.tables import TableOptions, as_loaded, table_options
 
 if TYPE_CHECKING:
     from softspan import Match
     from softspan.loading.reader import LoadedSet
 
 Record = dict[str, Any]
+Query = tuple[Record, "LoadedSet"]  # where a set is from, and its frames
 
 
-@click.command(short_help="Say what each folder of images or video shows.")
+@click.command(short_help="Say what each folder of images, video or group of rows shows.")
 @options.model_argument
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
@@ -41,6 +43,7 @@ Record = dict[str, Any]
 @options.json_option
 @options.model_masks_option
 @options.reading_options
+@table_options(label="The column of true classes, if the answers are to be checked against it.")
 def predict(
     model_path: Path,
     paths: tuple[str, ...],
@@ -52,36 +55,31 @@ def predict(
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    table: TableOptions,
 ) -> None:
     """Say which of MODEL's classes each PATH shows.
 
-    A PATH is a folder of images, a video, an image or a .npy file; a folder of several sets gets an
-    answer for each. A calibrated model also gives a confidence, and "unknown" for a stranger.
+    A PATH is a folder of images, a video, an image, a .npy file or a table; one of several sets
+    gets an answer for each. A calibrated model answers "unknown" for a stranger.
     """
-    from softspan.cli.inputs import naming, read_for_model
-    from softspan.loading.layout import SetFiles, find_sets
+    from softspan.cli.inputs import labels_by_name, naming
 
     model = open_model(model_path, jobs)
     window = window or (1.0 if timeline else None)
-    every: list[SetFiles] = []
-    as_given = {}
-    for path in paths:
-        if not path:  # an unset shell variable, which would mean the current folder
-            raise ValueError("a PATH is empty")
-        found = find_sets(Path(path), any_depth=True)
-        every += found
-        if len(found) == 1:
-            as_given[found[0].path] = path
-    loaded = read_for_model(model, every, masks, step, skip_unreadable)
-    if window and not any(one.times for one in loaded):
+    if not all(paths):  # an unset shell variable, which would mean the current folder
+        raise ValueError("a PATH is empty")
+    if table.applies_to(*map(Path, paths)):
+        queries = [query for path in paths for query in _read_table(model, path, table, step)]
+    else:
+        queries = _read_files(model, paths, masks, step, skip_unreadable)
+    if window and not any(one.times for _, one in queries):
         raise ValueError("a timeline needs a video, and no PATH is one")
 
     records = []
-    for one in loaded:
-        path = as_given.get(one.files.path, str(one.files.path))
-        with naming([path]):
+    for place, one in queries:
+        with naming([_named(place)]):
             matches = model.top(one.frames, min(top, len(model.classes_)))
-            record = {"path": decoded(path), **_described(matches[0]), "frames": len(one.frames)}
+            record = {**place, **_described(matches[0]), "frames": len(one.frames)}
             if top > 1:
                 record["top"] = [_described(match) | {"label": match.nearest} for match in matches]
             if window and one.times:
@@ -90,7 +88,41 @@ def predict(
     if as_json:
         say_json(records)
     else:
-        _say_records(records, calibrated=model.false_accept_rate_ is not None)
+        _say_records(records)
+    if table.label:
+        known = labels_by_name(model)
+        truths = (known.get(one.files.label) for _, one in queries)
+        right = sum(truth == one["label"] for truth, one in zip(truths, records, strict=True))
+        note(f"{right:,} of {len(records):,} answers agree with '{table.label}'.")
+
+
+def _read_table(model: Any, path: str, options: TableOptions, step: int) -> list[Query]:
+    table = options.read_for(model, Path(path), step, labelled=False)
+    places = ({"path": decoded(path), "set": name} for name in table.names)
+    return list(zip(places, as_loaded(Path(path), table), strict=True))
+
+
+def _read_files(
+    model: Any, paths: tuple[str, ...], masks: bool | None, step: int, skip_unreadable: bool
+) -> list[Query]:
+    from softspan.cli.inputs import read_for_model
+    from softspan.loading.layout import SetFiles, find_sets
+
+    every: list[SetFiles] = []
+    as_given = {}
+    for path in paths:
+        found = find_sets(Path(path), any_depth=True)
+        every += found
+        if len(found) == 1:
+            as_given[found[0].path] = path
+    return [
+        ({"path": decoded(as_given.get(one.files.path, str(one.files.path)))}, one)
+        for one in read_for_model(model, every, masks, step, skip_unreadable)
+    ]
+
+
+def _named(record: Record) -> str:
+    return ":".join(record[key] for key in ("path", "set") if key in record)
 
 
 def _described(match: "Match") -> Record:
@@ -119,17 +151,18 @@ def _timeline(model: Any, video: "LoadedSet", times: list[float], window: float)
     return spans
 
 
-def _say_records(records: list[Record], calibrated: bool) -> None:
+def _say_records(records: list[Record]) -> None:
+    has_confidence = any(record["confidence"] is not None for record in records)
     rows = [["path", "label", "score", "confidence"]]
     for record in records:
         label, confidence = record["label"], record["confidence"]
         if label is None:
             label, confidence = f"unknown (nearest: {record['nearest']})", None
-        rows.append(_row(record["path"], label, record["score"], confidence))
+        rows.append(_row(_named(record), label, record["score"], confidence))
         for other in record.get("top", [])[1:]:
             share = None if confidence is None else other["confidence"]
             rows.append(_row("", other["label"], other["score"], share))
-    say_table([row if calibrated else row[:3] for row in rows], text_columns=2)
+    say_table([row if has_confidence else row[:3] for row in rows], text_columns=2)
 
     for record in (record for record in records if "timeline" in record):
         say()

@@ -50,6 +50,13 @@ def copied_pairs(sets: Sequence[Array], are_sketches: bool) -> Iterator[Pair]:
         yield from ((int(one), other) for one in twins if one != other)
 
 
+def identical_pairs(sets: Sequence[Array]) -> Iterator[Pair]:
+    first: dict[bytes, int] = {}
+    for index, frames in enumerate(sets):
+        if (twin := first.setdefault(frames.tobytes(), index)) != index:
+            yield twin, index
+
+
 def _contrasts(sketches: Array) -> Array:
     """Of length 1 whatever the brightness, or 0 for a blank frame."""
     centred = sketches - sketches.mean(axis=1, keepdims=True, dtype=np.float64)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from softspan._text import as_label
 from softspan.loading.layout import MISPLACED_MASKS, SetFiles, find_sets, is_folder_of_masks
@@ -20,8 +21,13 @@ _SPLIT = re.compile(
 )
 
 
-def find_labelled_sets(root: Path, one_class_is_usual: bool = False) -> list[SetFiles]:
-    """The sets of a folder of classes, with their labels."""
+def find_labelled_sets(
+    root: Path, one_class: Literal["usual", "doubtful", "refused"] = "doubtful"
+) -> list[SetFiles]:
+    """The sets of a folder of classes, with their labels.
+
+    `one_class` is how to take a lone folder of folders, which may only wrap the classes.
+    """
     files, classes = list_folder(root, mention=True)
     inner = _unwrapped(root)
     _refuse_splits(inner)
@@ -45,7 +51,9 @@ def find_labelled_sets(root: Path, one_class_is_usual: bool = False) -> list[Set
         if inner == root:
             raise
         raise ValueError(f"{error}; {wrapped}") from error
-    if inner != root and not one_class_is_usual:
+    if inner != root and one_class == "refused":
+        raise ValueError(f"{root}: holds one folder, so one class; {wrapped}")
+    if inner != root and one_class == "doubtful":
         warn(f"{root} holds one folder, which is taken for the only class; {wrapped}")
     return found
 

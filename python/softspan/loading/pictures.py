@@ -66,7 +66,7 @@ def open_picture(file: IO[bytes], path: Path) -> Iterator[Picture]:
         from pi_heif import HeifImageFile
 
         file.seek(0)
-        image = HeifImageFile(file)  # type: ignore[no-untyped-call]
+        image = HeifImageFile(file)
         refuse_enormous(image.height, image.width)
     with image:
         yield Picture(image, path)

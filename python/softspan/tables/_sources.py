@@ -1,7 +1,6 @@
 """The way in: each kind of source goes to its reader."""
 
 from collections.abc import Iterable
-from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -78,7 +77,6 @@ def read_table(
         raise ValueError(f"decimal= takes '.' or ',', not {decimal!r}")
     label = labels[0] if labels else None
     if not isinstance(source, str | PathLike):
-        _require("pandas")
         return grouped(data_frame_grid(source, "the data frame"), groups, label, features, decimal)
     path = Path(source)
     suffix = path.suffix.lower()
@@ -92,10 +90,8 @@ def read_table(
             )
         return npz_table(path, label)
     if suffix in _PARQUET:
-        _require("pandas", "pyarrow")
         grid = parquet_grid(path)
     elif suffix in (*_DELIMITED, ".txt"):
-        _require("pandas")
         wanted = [*groups, *labels, *(features or [])]
         grid = delimited_grid(path, wanted, encoding, separator, footer)
     else:
@@ -110,9 +106,3 @@ def _as_names(names: Names) -> list[str]:
         return []
     several = isinstance(names, Iterable) and not isinstance(names, str)
     return [str(name) for name in names] if several else [str(names)]  # type: ignore[union-attr]
-
-
-def _require(*packages: str) -> None:
-    for package in packages:
-        if find_spec(package) is None:
-            raise ImportError(f"this table needs {package}: pip install {package}")
