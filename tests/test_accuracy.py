@@ -87,7 +87,7 @@ def test_faces_in_queries_of_another_length(data_dir, method, trained, asked):
 
 
 # The better of the best rival and the paper's gCMSM, on each of the tasks in their order.
-TO_MATCH = [0] * 12
+TO_MATCH = [91.7, 58.0, 98.4, 100, 96.4, 96.9, 91.3, 82.5, 93.5, 45.1, 77.5, 47.7]
 
 
 def test_auto_on_the_twelve_tasks(data_dir):

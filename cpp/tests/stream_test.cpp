@@ -39,8 +39,8 @@ TEST_CASE("a warm stream allocates nothing, even with a frozen camera or a cover
   for (Index i = 0; i < 8; ++i)
     names.emplace_back("a name too long for a short string " + std::to_string(i % 4));
   std::vector<Options> methods = linear_methods();
- methods.push_back(options_for(Method::automatic));
- for (Options options : methods) {
+  methods.push_back(options_for(Method::automatic));
+  for (Options options : methods) {
     for (const Index window : {12, 90}) {
       if (window == 90) options.features = ImageFeatures{FeatureKind::pixels, 6};
       const auto image = [](const void* pixels, Index count) {

@@ -43,8 +43,8 @@ TEST_CASE("many threads use one const model") {
 TEST_CASE("no thread starts unless asked, and the earliest failure is the one reported") {
   const std::thread::id caller = std::this_thread::get_id();
   const Run alone;
-  Job(alone).for_each(8, 1e9,
-                      [&](Index, int, const Job&) { CHECK((std::this_thread::get_id() == caller)); });
+  Job(alone).for_each(
+      8, 1e9, [&](Index, int, const Job&) { CHECK((std::this_thread::get_id() == caller)); });
 
   const Run together{4, {}};
   const auto fail = [](Index item, int, const Job&) {

@@ -30,23 +30,32 @@ class LinearHead final : public Head {
 
 }  // namespace
 
-Centres::Centres(const MatrixOf<float>& features, const Classes& classes, const Job& job)
+Centres::Centres(const MatrixOf<float>& features, const Classes& classes, std::vector<bool> unseen,
+                 const Job& job)
     : features_(features),
       classes_(classes),
+      unseen_(std::move(unseen)),
 
       origin_(RowVector::Zero(features.cols())),
       centres_(Matrix::Zero(classes.count(), features.cols())),
       scatter_(Matrix::Zero(features.cols(), features.cols())) {
-  for (Index set = 0; set < features.rows(); ++set) {
-    const Index c = classes.of_set[set];
-    centres_.row(c) += features.row(set).cast<double>() / real(classes.members[c].size());
+  std::vector<Index> seen;
+  for (Index c = 0; c < classes.count(); ++c) {
+    const Index before = length(seen);
+    for (const Index set : classes.members[c]) {
+      if (!unseen_.empty() && unseen_[set]) continue;
+      seen.push_back(set);
+      centres_.row(c) += features.row(set).cast<double>();
+    }
+    centres_.row(c) /= real(length(seen) - before);
   }
   constexpr Index batch = 1024;
-  for (Index first = 0; first < features.rows(); first += batch) {
-    Matrix within =
-        features.middleRows(first, std::min(batch, features.rows() - first)).cast<double>();
-    for (Index i = 0; i < within.rows(); ++i)
-      within.row(i) -= centres_.row(classes.of_set[first + i]);
+  for (Index first = 0; first < length(seen); first += batch) {
+    Matrix within(std::min(batch, length(seen) - first), features.cols());
+    for (Index i = 0; i < within.rows(); ++i) {
+      const Index set = seen[first + i];
+      within.row(i) = features.row(set).cast<double>() - centres_.row(classes.of_set[set]);
+    }
     add_scatter(within, scatter_, job);
   }
   // A lone class has nothing to be told from but nothing at all.
@@ -72,9 +81,10 @@ Matrix Centres::coefficients(const Matrix& white, const Job& job) const {
 // x + a u, and centre c becomes c + b u.
 Matrix Centres::held_out_scores(const Matrix& white, const std::vector<Index>& held,
                                 const Job& job) const {
+  const Matrix asked = features_(held, Eigen::all).cast<double>().rowwise() - origin_;
+  if (!unseen_.empty()) return row_products(asked, coefficients(white, job), job);
   const Matrix centres = row_products(centres_, white, job);
-  const Matrix x =
-      row_products(features_(held, Eigen::all).cast<double>().rowwise() - origin_, white, job);
+  const Matrix x = row_products(asked, white, job);
   Matrix u = x;
   for (Index i = 0; i < u.rows(); ++i) u.row(i) -= centres.row(classes_.of_set[held[i]]);
   const RowVector squares = centres.rowwise().squaredNorm();

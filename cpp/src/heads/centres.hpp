@@ -9,21 +9,23 @@ namespace softspan {
 
 class Centres {
  public:
-  /// A row of `features` for each set. Both must outlive this.
-  Centres(const MatrixOf<float>& features, const Classes& classes, const Job& job);
+  /// A row of `features` for each set. Both must outlive this. The `unseen` sets are left out.
+  Centres(const MatrixOf<float>& features, const Classes& classes, std::vector<bool> unseen,
+          const Job& job);
 
   /// W, with W (the scatter + diag(penalties)) W^T = I.
   Matrix whitener(const Vector& penalties) const;
   /// (classes, features), on features less origin(). A class's own centre scores about 1.
   Matrix coefficients(const Matrix& white, const Job& job) const;
   const RowVector& origin() const { return origin_; }
-  /// (held, classes): each set's scores from the head fitted without it, in closed form. Each must
-  /// have another set in its class.
+  /// (held, classes): each set's scores from the head fitted without it, in closed form. They are
+  /// the unseen sets, if there are any, and each must have another set in its class.
   Matrix held_out_scores(const Matrix& white, const std::vector<Index>& held, const Job& job) const;
 
  private:
   const MatrixOf<float>& features_;
   const Classes& classes_;
+  std::vector<bool> unseen_;
 
   RowVector origin_;
   Matrix centres_;

@@ -53,6 +53,7 @@ std::vector<Index> hold_out(const Classes& classes, const Turns& turns,
   return held;
 }
 
+// How a head with one penalty does on the held-out sets.
 struct Verdict {
   double penalty;
   Matrix whitener;
@@ -60,20 +61,27 @@ struct Verdict {
   Matrix scores;  // less the handicaps
 };
 
+Verdict try_penalty(double penalty, const Lesson& lesson, const Description& sets,
+                    const Centres& head, const std::vector<Index>& held, const Job& job) {
+  Verdict found{penalty, head.whitener(penalties(sets, penalty)), {}, {}};
+  found.scores = head.held_out_scores(found.whitener, held, job);
+  found.fit = judge(found.scores, lesson.truth(held), lesson.counts());
+  found.scores.rowwise() -= found.fit.handicaps;
+  return found;
+}
+
 Verdict choose_penalty(const Lesson& lesson, const Description& sets, const Centres& head,
                        const std::vector<Index>& held) {
   std::array<Verdict, subspace_penalties.size()> all;
+  all[0] = try_penalty(subspace_penalties[0], lesson, sets, head, held, lesson.job);
+  if (real((!all[0].fit.hits).count()) <= standard_errors * standard_errors)
+    return std::move(all[0]);  // too few misses to be beaten
   const Index size = sets.features.cols();
-  lesson.job.for_each(length(all),
-                      real(size * size * (size + length(held) + lesson.classes.count())),
-                      [&](Index i, int, const Job& job) {
-                        Verdict& one = all[i];
-                        one.penalty = subspace_penalties[i];
-                        one.whitener = head.whitener(penalties(sets, one.penalty));
-                        one.scores = head.held_out_scores(one.whitener, held, job);
-                        one.fit = judge(one.scores, lesson.truth(held), lesson.counts());
-                        one.scores.rowwise() -= one.fit.handicaps;
-                      });
+  lesson.job.for_each(
+      length(all) - 1, real(size * size * (size + length(held) + lesson.classes.count())),
+      [&](Index i, int, const Job& job) {
+        all[i + 1] = try_penalty(subspace_penalties[i + 1], lesson, sets, head, held, job);
+      });
   Verdict* best = all.data();
   for (Verdict& one : all) {
     const double lead = real(one.fit.hits.count() - all[0].fit.hits.count());
@@ -107,7 +115,7 @@ double penalty_from_halves(const Lesson& lesson, const std::vector<Index>& landm
   }
   const Lesson trial{lesson.reduction, halves, {classes, length(renumbered)}, lesson.job};
   const Description sets = describe(trial, parts[0], is_second, chance);
-  return choose_penalty(trial, sets, Centres(sets.features, trial.classes, trial.job), parts[1])
+  return choose_penalty(trial, sets, Centres(sets.features, trial.classes, {}, trial.job), parts[1])
       .penalty;
 }
 
@@ -117,6 +125,22 @@ RowVector class_weights(const Training& training, const RowVector& counts) {
     const auto found = given.weights.find(training.labels[c]);
     return (found != given.weights.end() ? found->second : 1) / (given.balanced ? counts[c] : 1);
   });
+}
+
+// Times the sharpness, what to add to the scores.
+RowVector log_priors(const RowVector& counts, const RowVector& weights) {
+  const RowVector logs = counts.cwiseProduct(weights).array().log();
+  return logs.array() - logs.maxCoeff();
+}
+
+double weighted_accuracy(const Matrix& scores, const std::vector<Index>& truth,
+                         const RowVector& bias, const RowVector& weights) {
+  double right = 0;
+  for (Index i = 0, best = 0; i < scores.rows(); ++i) {
+    (scores.row(i) + bias).maxCoeff(&best);
+    right += best == truth[i] ? weights[best] : 0;
+  }
+  return right / weights(truth).sum();
 }
 
 // The maps fold into the head, and the axes into the whitening.
@@ -168,40 +192,43 @@ Trained train_auto(const Training& training) {
   for (const Index set : held) unseen[set] = remembers;
 
   Description sets = describe(lesson, landmarks, can_spare ? unseen : std::vector<bool>(), chance);
-  const Centres head(sets.features, classes, job);
+  const Centres head(sets.features, classes, {}, job);
   job.stage("validating");
   const RowVector counts = lesson.counts();
   const RowVector weights = class_weights(training, counts);
-  RowVector bias = counts.cwiseProduct(weights).array().log();
-  bias = (bias.array() - bias.maxCoeff()) / usual_sharpness;
-  training.findings.sharpness = usual_sharpness;
-  Matrix white;
-  if (!held.empty()) {
-    const bool retrains = remembers && !can_spare;
-    const std::vector<Index> truth = lesson.truth(held);
-    const auto retrained = [&] {
-      const Description trial = describe(lesson, landmarks, unseen, chance);
-      return choose_penalty(lesson, trial, Centres(trial.features, classes, job), held);
-    };
-    const Verdict verdict = retrains ? retrained() : choose_penalty(lesson, sets, head, held);
-    white = retrains ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener;
-    training.findings.sharpness = sharpness_of(verdict.scores, truth, counts);
-    bias *= usual_sharpness / *training.findings.sharpness;
-    double right = 0;
-    for (Index i = 0, best = 0; i < length(held); ++i) {
-      (verdict.scores.row(i) + bias).maxCoeff(&best);
-      right += best == truth[i] ? weights[best] : 0;
-    }
-    training.findings.held_out = length(held);
-    training.findings.held_out_accuracy = right / weights(truth).sum();
-    bias -=
-        verdict.fit.handicaps - RowVector::Constant(bias.size(), verdict.fit.handicaps.minCoeff());
-  } else {
-    white = head.whitener(penalties(sets, penalty_from_halves(lesson, landmarks, chance)));
+  const RowVector priors = log_priors(counts, weights);
+  const auto finish = [&](const Matrix& white, double sharpness, const RowVector& handicaps) {
+    training.findings.sharpness = sharpness;
+    return assemble(training, reduction, std::move(sets), head.coefficients(white, job),
+                    head.origin(), (priors / sharpness - handicaps).array() + handicaps.minCoeff());
+  };
+  if (held.empty()) {
+    const double penalty = penalty_from_halves(lesson, landmarks, chance);
+    return finish(head.whitener(penalties(sets, penalty)), usual_sharpness, 0 * counts);
   }
 
-  return assemble(training, reduction, std::move(sets), head.coefficients(white, job),
-                  head.origin(), bias);
+  std::optional<Description> second;
+  if (remembers && !can_spare) second = describe(lesson, landmarks, unseen, chance);
+  const Description& trial = second ? *second : sets;
+  const Verdict verdict =
+      second ? choose_penalty(lesson, trial, Centres(trial.features, classes, {}, job), held)
+             : choose_penalty(lesson, trial, head, held);
+  const std::vector<Index> truth = lesson.truth(held);
+  const double sharpness = sharpness_of(verdict.scores, truth, counts);
+
+  // Sets that the whitening has not seen are alike in that, so leaving out one at a time counts
+  // against its class. The estimate leaves them all out.
+  const Matrix scores = remembers
+                            ? try_penalty(verdict.penalty, lesson, trial,
+                                          Centres(trial.features, classes, unseen, job), held, job)
+                                  .scores
+                            : verdict.scores;
+  training.findings.held_out = length(held);
+  training.findings.held_out_accuracy = weighted_accuracy(
+      scores, truth, priors / (remembers ? sharpness_of(scores, truth, counts) : sharpness),
+      weights);
+  return finish(second ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener,
+                sharpness, verdict.fit.handicaps);
 }
 
 Trained read_auto(const Saved& saved) {
