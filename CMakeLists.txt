@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19...3.31)
-project(softspan VERSION 0.1.0 LANGUAGES CXX)
+project(softspan VERSION 0.2.0 LANGUAGES CXX)
 
 option(SOFTSPAN_PYTHON "Build the Python extension instead of the C++ library" OFF)
 option(SOFTSPAN_TESTS "Build the C++ tests (needs doctest)" OFF)

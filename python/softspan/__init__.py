@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from softspan.loading import load_folder, load_set
     from softspan.tables import load_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CMSM",
     "DCC",
