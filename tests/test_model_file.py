@@ -142,7 +142,11 @@ def test_a_locale_with_decimal_commas(tmp_path):
     assert float(printed) == softspan.load(tmp_path / "model").epsilon == 0.25
 
 
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.softspan")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    sorted(RELEASED.glob("*/*.softspan")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
 def test_released_models_open_whole(path):
     expected = json.loads((path.parent / "expected.json").read_text())
     queries, scores = np.array(expected["queries"], np.uint8), expected["models"][path.stem]
