@@ -32,6 +32,7 @@ SUBSPACE_METHODS = {
     "gCMSM": softspan.GCMSM,
 }
 METHODS: dict[str, Callable[..., Any]] = {
+    "Auto": softspan.Auto,
     **SUBSPACE_METHODS,
     "OSM": softspan.OSM,
     "OSM, projector": partial(softspan.OSM, whitening="projector"),

@@ -14,9 +14,9 @@ class LinearHead final : public Head {
   LinearHead(const MatrixOf<float>& weights, RowVector bias)
       : weights_(weights), bias_(std::move(bias)) {}
   void score(Scores& scores) const override {
-    Padded<float> products;
-    multiply(Padded<float>(scores.evidence), weights_, products);
-    scores.classes = products.view().cast<double>().rowwise() + bias_;
+    scores.operand.assign(scores.evidence);
+    multiply(scores.operand, weights_, scores.products);
+    scores.classes = scores.products.view().cast<double>().rowwise() + bias_;
   }
   void write(ArchiveWriter& archive) const override {
     archive.add_vectors("head.weights", weights_);

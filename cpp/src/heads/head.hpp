@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "archive/archive.hpp"
+#include "linalg/packed.hpp"
 
 namespace softspan {
 
@@ -32,6 +33,8 @@ struct Scores {
 
   RowVector point;  ///< a head's working memory
   std::vector<Index> order;
+  Padded<float> operand;
+  Padded<float> products;
 };
 
 /// Immutable.

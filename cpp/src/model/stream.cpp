@@ -2,7 +2,7 @@
 
 namespace softspan {
 
-// No score depends on the order of the frames, so the ring itself serves as the set.
+// The ring itself serves as the set; only a scorer with lags has to put it in order.
 struct Stream::State {
   std::shared_ptr<const ModelData> model;
   std::unique_ptr<WindowScorer> scorer;

@@ -58,12 +58,17 @@ struct BlendedMatcher final : Matcher {
     const bool combines = view.combinations.count() > 0;
     out.sets.resize(means.rows(), combines && !with_sets ? 0 : view.means.count());
     if (out.sets.size() == 0) return;
-    Padded<float> products;
-    multiply(Padded<float>(means), view.means, products, job);
-    out.sets = (1 - view.subspace_share) * products.view().cast<double>();
-    if (combines) multiply(Padded<float>(subspaces), view.combinations, products, job);
-    out.sets +=
-        view.subspace_share * (combines ? Matrix(products.view().cast<double>()) : subspaces);
+    const auto times = [&](const auto& rows, const Packed& others) {
+      out.operand.assign(rows);
+      multiply(out.operand, others, out.products, job);
+      return out.products.view();
+    };
+    out.sets = (1 - view.subspace_share) * times(means, view.means).cast<double>();
+    if (combines) {
+      out.sets += view.subspace_share * times(subspaces, view.combinations).cast<double>();
+    } else {
+      out.sets += view.subspace_share * subspaces;
+    }
   }
 
   Scorer scorer_for(const InputSpec& input) const {
@@ -141,6 +146,9 @@ class KeptWindow final : public WindowScorer {
     lifted_.reset(frames, matcher.view.lift.outputs());
     gram_.reset(frames, frames);
     products_.reset(frames, bases_.rows().count());
+    // Scoring a whole blank window gives everything its memory.
+    Scores unused;
+    KeptWindow::score(Frames::vectors(frame_.data(), frames, 1), unused);
   }
 
   void replace(const Frames& window, Index slot) override {
