@@ -1,9 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 from support import VARIANTS, make, split_sets
+
+# A shell starts background jobs with Ctrl-C ignored, and some tests rely on it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

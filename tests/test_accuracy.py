@@ -99,10 +99,3 @@ def test_auto_on_the_twelve_tasks(data_dir):
 def test_auto_with_lags_on_spoken_digits(data_dir):
     task = tasks.tasks(data_dir)["spoken digits"]
     assert tasks.accuracy(partial(softspan.Auto, lags=2), task) >= 70
-
-
-def test_auto_on_eth80_gradients(data_dir):
-    z, extract = np.load(data_dir / "eth80-32.npz"), softspan.ImageFeatures("gradients").extract
-    sets = [extract(views) for views in z["images"]]
-    task = [tasks.split(sets, z["labels"], train) for train in z["train"]]
-    assert tasks.accuracy(softspan.Auto, task) >= 98.5

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from commands import SMALL, error_of, errors_of, run, write_classes
+from commands import SMALL, error_of, run, write_classes
 from media_files import picture, save_frames, save_image, save_video, stripes
 
 
@@ -107,6 +107,5 @@ def test_a_wrapper_folder_is_not_scored_as_one_class(tmp_path):
     inner = tmp_path / "photos"
     for direction in range(2):
         save_frames(inner / str(direction), stripes(direction))
-    warning, error = errors_of("evaluate", tmp_path, "--method", "msm")
-    assert f"folders in {inner}" in warning
-    assert "accuracy needs two" in error
+    for words in (["evaluate", "--method", "msm"], ["fit", "-o", tmp_path.with_name("model")]):
+        assert f"one class; if the classes are the folders in {inner}" in error_of(*words, tmp_path)

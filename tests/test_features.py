@@ -359,6 +359,7 @@ def test_gradients_reach_99_per_cent_on_eth80(data_dir, masks):
     images, labels, train = benchmark.eth80_in_colour(data_dir, masks)
     sets = ImageFeatures("gradients").transform(images)
     assert benchmark.accuracy(benchmark.folds(sets, labels, train)) >= 99
+    assert benchmark.accuracy(benchmark.folds(sets, labels, train), softspan.Auto) >= 98.5
 
 
 def test_gradients_beat_pixels_on_other_objects_and_faces(data_dir):

@@ -26,7 +26,7 @@ _OPTIONS = {
     "decimal": "The decimal mark, . or , if the numbers do not show it.",
     "footer": "Rows at the end of a table that are not data.",
 }
-_PYTHON_SPELLING = re.compile(rf"\b({'|'.join(_OPTIONS)})=(\S?)")
+_PYTHON_SPELLING = re.compile(rf"\b({'|'.join(_OPTIONS)})=(?=([\w'\"])?)")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class TableOptions:
         try:
             table = read_table(path, **given)
         except ValueError as error:
-            flags = _PYTHON_SPELLING.sub(lambda m: f"--{m[1]} {m[2]}".rstrip(" ,"), str(error))
+            flags = _PYTHON_SPELLING.sub(lambda m: f"--{m[1]}" + " " * bool(m[2]), str(error))
             raise ValueError(flags) from error
         if labelled and table.labels is None:
             raise ValueError(f"{path}: name the column or array of its classes with --label")
