@@ -60,6 +60,13 @@ def test_offsets_units_and_constant_columns_do_not_count():
     assert_close(found, expected, 1e-3)
 
 
+def test_many_columns_in_mixed_units():
+    sets, labels, queries, truth = split_sets(features=600, queries=10, noise=3)
+    units = 10 ** np.random.default_rng(0).uniform(-4, 4, 600)
+    units[0] = 1e9
+    assert softspan.Auto().fit(sets * units, labels).score(queries * units, truth) >= 0.95
+
+
 def test_a_saturated_frame_in_training_or_in_a_query():
     sets, labels, queries, truth = split_sets(sets=6, features=12, queries=10)
     sets[3, 2] = queries[:, 5] = 65535

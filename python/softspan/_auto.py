@@ -7,7 +7,7 @@ class Auto(SetClassifier):
     """Classifies sets of any kind without tuning, and has probabilities straight after `fit`.
 
     It whitens the frames, compares sets by their soft subspaces and their means, and learns a
-    discriminant on those similarities. Offsets and units of the columns do not matter.
+    discriminant on those similarities. Columns may have any offsets and units.
 
     Parameters
     ----------

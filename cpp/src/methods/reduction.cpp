@@ -13,6 +13,7 @@ constexpr Index fence_frames = 256;
 constexpr double fence_tail = 1.0 / 32;
 constexpr double fence_reach = 2;  // times the distance between the two quantiles
 constexpr Index most_axes = 384;
+constexpr double proportion = 2;
 constexpr Index run_frames = 64;  // that one thread reads in a row
 
 // Calls use(i, frame) for the frames at the given rows, counted through all the sets.
@@ -81,6 +82,16 @@ void measure_columns(const Training& training, Reduction& reduction,
   const auto range = (transform.high - transform.low).array();
   const auto size = transform.high.cwiseAbs().array();
   transform.scale = (range > (1e-13 * size).max(1e-290)).select(range.inverse(), 0);
+}
+
+// Many columns are mostly of one unit, as pixels are, and then the wider ones do say more. So a
+// column keeps its range beside the median's, up to a factor of `proportion`.
+void keep_proportions(RowVector& scale) {
+  std::vector<double> live;
+  std::copy_if(scale.begin(), scale.end(), std::back_inserter(live),
+               [](double s) { return s > 0; });
+  const double median = quantile(Vector::Map(live.data(), length(live)), 0.5);
+  scale = (scale / proportion).cwiseMax((scale * proportion).cwiseMin(median));
 }
 
 // One step of subspace iteration, from sums of the frames with random signs.
@@ -161,6 +172,7 @@ Reduction::Reduction(const Training& training, Chance& chance) {
     return found;
   };
   if (live > most_axes) {
+    keep_proportions(transform.scale);
     axes = leading_axes(read(sample), chance, job);
   } else if (live < columns) {
     axes.setZero(std::max<Index>(live, 1), columns);

@@ -72,6 +72,7 @@ std::vector<MatrixView> Subspaces::for_each_class(
                         });
   training.job.stage("between classes");
   std::vector<MatrixView> vectors;
+  vectors.reserve(solutions.size());
   for (const auto& solution : solutions) vectors.emplace_back(solution->vectors);
   return vectors;
 }

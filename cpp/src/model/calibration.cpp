@@ -125,6 +125,7 @@ std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
   std::vector<Outcome> outcomes;
   for (Index fold = 0; fold < folds; ++fold) {
     std::vector<bool> dropped;
+    dropped.reserve(model.classes.of_set.size());
     for (const Index c : model.classes.of_set) dropped.push_back(c % folds == fold);
     std::vector<Index> chosen;
     for (Index set = 0; set < length(sets); ++set) {

@@ -48,6 +48,7 @@ ModelData build(const Options& given, const InputSpec& spec, Material material, 
   model.labels.erase(std::unique(model.labels.begin(), model.labels.end()), model.labels.end());
   require_classes(method.least_classes, length(model.labels));
   std::vector<Index> set_classes;
+  set_classes.reserve(material.labels.size());
   for (const Label& label : material.labels) set_classes.push_back(model.class_of(label));
   model.classes = {std::move(set_classes), length(model.labels)};
 

@@ -24,11 +24,12 @@ Index Weights::kept(const Eigen::Ref<const Vector>& values) const {
 Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
   Vector values(factor.rows());
   Index count = 0;
-  do {
-    if (count == factor.rows()) break;
+  // Binary weights need the first m values, those that tie with the m-th, and one more.
+  while (count < factor.rows() && (count <= weights.m || weights.weighting != Weighting::binary ||
+                                   values[count - 1] >= values[weights.m - 1] * (1 - tied_share))) {
     values[count] = factor.row(count).squaredNorm();
-  } while (++count <= weights.m || weights.weighting != Weighting::binary ||
-           values[count - 1] >= values[weights.m - 1] * (1 - tied_share));
+    ++count;
+  }
   return Vector::NullaryExpr(weights.kept(values.head(count)),
                              [&](Index i) { return weights.of(values.head(count), i); });
 }
