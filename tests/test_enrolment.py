@@ -71,3 +71,14 @@ def test_a_label_wider_than_the_first_dtype(problem):
     sets = problem[0]
     model = softspan.GMSM().fit(sets[:2], np.array([1, 2], np.uint8)).partial_fit(sets[2:3], [300])
     assert list(model.predict(sets[:3])) == [1, 2, 300]
+
+
+def test_enrolment_that_changes_what_osm_whitens(tmp_path):
+    sets, labels, _, _ = split_sets()
+    noise = 0.01 * np.random.default_rng(0).standard_normal(sets[:3].shape)
+    model = softspan.OSM(n_jobs=1).fit(sets[:3, :1] + noise, [7, 8, 9])
+    assert model.whitening_ == "projector"
+    assert model.partial_fit(sets, labels).whitening_ == "correlation"
+    model.forget(7).forget(8).forget(9).save(tmp_path / "changed")
+    softspan.OSM(n_jobs=1).fit(sets, labels).save(tmp_path / "fresh")
+    assert (tmp_path / "changed").read_bytes() == (tmp_path / "fresh").read_bytes()

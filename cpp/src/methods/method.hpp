@@ -33,7 +33,8 @@ struct Setting {
 struct Training : Setting {
   Options& chosen;  ///< `options` itself: the method fills in what it chooses
   const KeptSets& sets;
-  ClassCache& cache;
+  const ClassCache& earlier;
+  ClassCache& cache;  ///< starts empty, since this fit may choose not to solve the classes at all
   Findings& findings;
   const Job& job;
 };

@@ -59,6 +59,7 @@ Trained match_without_strays(const Training& training,
                    : Training{{options, training.spec, classes, training.labels},
                               training.chosen,
                               sets,
+                              training.earlier,
                               training.cache,
                               training.findings,
                               training.job});

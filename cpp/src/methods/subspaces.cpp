@@ -41,7 +41,6 @@ Subspaces::Subspaces(const Training& given, Measure pair_measure)
                     embedding_.identity() ? "is the very point that standardize takes off"
                                           : "is too far from every landmark: lower gamma");
   }
-  if (depends_on_every_class()) training.cache = {};
   dimensions = embedding_.outputs();
   data_rank = crowded_rank(factors, dimensions);
   signal_m = choose_m(*this);
@@ -60,7 +59,7 @@ Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job&
 std::vector<MatrixView> Subspaces::for_each_class(
     const std::function<Solution(Index, const Job&)>& solve) const {
   auto& solutions = training.cache.solutions;
-  if (training.cache.m != m) solutions.clear();
+  if (training.earlier.m == m && !depends_on_every_class()) solutions = training.earlier.solutions;
   training.cache.m = m;
   solutions.resize(training.classes.count());
   const double rows = real(total_rows(factors)) / real(solutions.size());

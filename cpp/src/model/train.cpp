@@ -52,17 +52,19 @@ ModelData build(const Options& given, const InputSpec& spec, Material material, 
   for (const Label& label : material.labels) set_classes.push_back(model.class_of(label));
   model.classes = {std::move(set_classes), length(model.labels)};
 
-  TrainingState& state = model.state.emplace(
-      TrainingState{material.keeps, std::move(material.sets), {material.m, {}}});
+  TrainingState& state =
+      model.state.emplace(TrainingState{material.keeps, std::move(material.sets), {}});
   for (auto& set : keep_sets(model.spec, InputSet::list(sets), state.keeps, job))
     state.sets.push_back(std::move(set));
   for (const Label& label : labels) material.solutions.erase(label);
+  ClassCache earlier{material.m, {}};
   for (Index c = 0; material.m > 0 && c < length(model.labels); ++c)
-    state.cache.solutions.push_back(material.solutions[model.labels[c]]);
+    earlier.solutions.push_back(material.solutions[model.labels[c]]);
 
   model.matcher = method.train({{model.options, model.spec, model.classes, model.labels},
                                 model.options,
                                 state.sets,
+                                earlier,
                                 state.cache,
                                 model.findings,
                                 job});
