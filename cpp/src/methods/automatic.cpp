@@ -7,7 +7,7 @@
 namespace softspan {
 namespace {
 
-constexpr Index landmark_sets = 256;
+constexpr Index landmark_sets = 128;
 constexpr double mean_penalty = 3;
 constexpr std::array subspace_penalties = {0.1, 1.0, 10.0, 1000.0};  // the first, unless beaten
 constexpr double standard_errors = 2;                                // by this many
