@@ -5,6 +5,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
+import following
 import public_data
 import rejection
 import softspan
@@ -65,14 +66,24 @@ def test_faces(data_dir, method):
     assert accuracy(DEFAULTS[method], orl(data_dir)) > 80
 
 
-@pytest.mark.parametrize("strangers", [True, False])
-@pytest.mark.parametrize(("load", "floor"), [(rejection.coil20, 95), (rejection.orl, 90)])
-def test_strangers_that_calibration_never_saw(data_dir, load, floor, strangers):
-    """At 5% asked for. With few objects, the mean of six draws is uncertain by three points."""
-    protocol = load(data_dir)
-    accepted, recognised = rejection.measure(protocol, softspan.GCMSM, 0.05, strangers, draws=6)
-    assert accepted.max() < 12
-    assert recognised[-1] >= floor
+@pytest.mark.parametrize("way", rejection.WAYS[:2])
+@pytest.mark.parametrize("load", [rejection.coil20, rejection.orl])
+def test_strangers_that_calibration_never_saw(data_dir, load, way):
+    """At 5% asked for, for still objects and queries of every length."""
+    accepted, named = rejection.measure(load(data_dir), softspan.GCMSM, 0.05, way, 40).mean(0)
+    assert accepted.max() <= 6
+    assert named[-1] >= 95
+
+
+@pytest.mark.parametrize("task", ["speakers", "signs", "grocery"])
+def test_auto_names_more_than_a_threshold_on_the_class_mean(data_dir, task):
+    protocol = rejection.PROTOCOLS[task](data_dir)
+    ours, rival = (
+        rejection.measure(protocol, make, 0.05, "with strangers", 6).mean(0)[:, 0]
+        for make in (softspan.Auto, rejection.ClassMean)
+    )
+    assert ours[0] < 10
+    assert ours[1] > rival[1]
 
 
 @pytest.mark.parametrize("method", softspan.METHODS)
@@ -99,3 +110,10 @@ def test_auto_on_the_twelve_tasks(data_dir):
 def test_auto_with_lags_on_spoken_digits(data_dir):
     task = tasks.tasks(data_dir)["spoken digits"]
     assert tasks.accuracy(partial(softspan.Auto, lags=2), task) >= 70
+
+
+@pytest.mark.parametrize("method", ["auto", "gcmsm"])
+def test_a_following_stream_on_coil20(data_dir, method):
+    steady, delays = following.measure(public_data.coil20_images(data_dir), method, True)
+    assert steady >= 99.5
+    assert np.mean(np.less_equal(delays, 5)) >= 0.95

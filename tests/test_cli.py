@@ -105,15 +105,15 @@ def test_enrol_and_forget(model, tmp_path):
 
 def test_calibration_brings_confidence_and_unknown(model, tmp_path):
     held_out = write_classes(tmp_path / "held", range(10, 16), DIRECTIONS | {"other": 6})
-    assert "99 stranger sets" in error_of("calibrate", model, held_out, "--false-accept-rate", 0.01)
-    assert "rate of 0.143" in run("calibrate", model, held_out).stdout
+    assert "rate of 0.05" in run("calibrate", model, held_out).stdout
     stranger = save_frames(tmp_path / "stranger", noise(6, 24, 24))
     known, unknown = run_json("predict", model, held_out / "flat/set10", stranger)
     assert (known["label"], unknown["label"]) == ("flat", None)
     assert known["confidence"] > 0.5
     assert "unknown (nearest: " in run("predict", model, stranger).stdout
-    assert run_json("info", model)["false_accept_rate"] == 1 / 7
-    assert "calibrat" in run("forget", model, "flat").stderr
+    assert run_json("info", model)["false_accept_rate"] == 0.05
+    run("forget", model, "flat")
+    assert run_json("predict", model, stranger)[0]["label"] is None
 
 
 def test_a_model_remembers_its_masks(tmp_path):

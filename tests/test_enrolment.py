@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,33 @@ def test_enrolment_that_changes_what_osm_whitens(tmp_path):
     model.forget(7).forget(8).forget(9).save(tmp_path / "changed")
     softspan.OSM(n_jobs=1).fit(sets, labels).save(tmp_path / "fresh")
     assert (tmp_path / "changed").read_bytes() == (tmp_path / "fresh").read_bytes()
+
+
+def test_forgetting_sets_gives_the_file_of_a_fit_without_them(name, named, tmp_path):
+    sets, labels, _ = named
+    ids = np.array([f"clip {i}" for i in range(10)] + ["clip 2", "clip 11"])
+    model = make(name, n_jobs=1).fit(sets[:8], labels[:8], ids[:8])
+    model.partial_fit(sets[8:], labels[8:], ids=ids[8:]).save(tmp_path / "forgot")
+    model = softspan.load(tmp_path / "forgot").set_params(n_jobs=1)
+    assert model.ids_ == list(ids)
+    model.forget_sets(["clip 2", "clip 5"]).save(tmp_path / "forgot")
+    kept = ~np.isin(ids, ["clip 2", "clip 5"])
+    make(name, n_jobs=1).fit(sets[kept], labels[kept], ids[kept]).save(tmp_path / "never")
+    assert (tmp_path / "forgot").read_bytes() == (tmp_path / "never").read_bytes()
+
+
+def test_ids_of_every_kind(problem, tmp_path):
+    sets, labels, _, _ = problem
+    model = softspan.GMSM().fit(sets[:3], labels[:3])
+    model.partial_fit(sets[3:6], labels[3:6], ids=[Path("a/b.mp4"), "private", 1])
+    assert model.ids_ == [0, 1, 2, "a/b.mp4", "private", 1]
+    assert model.forget_sets([1, 0]).forget_sets(Path("a/b.mp4")).ids_ == [0, 1, "private"]
+    assert list(model.labels_) == list(labels[[1, 2, 4]])
+    with pytest.raises(ValueError, match='no set "other"'):
+        model.forget_sets([0, "other"])
+    with pytest.raises(ValueError, match="no class would be left"):
+        model.forget_sets(model.ids_)
+    with pytest.raises(ValueError, match="2 sets but 1 ids"):
+        model.partial_fit(sets[:2], labels[:2], ids=["one"])
+    model.save(tmp_path / "small", training_state=False)
+    assert b"private" not in (tmp_path / "small").read_bytes()

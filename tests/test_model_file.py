@@ -5,6 +5,7 @@ import stat
 import struct
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -154,6 +155,8 @@ def test_released_models_open_whole(path):
     assert_close(model.similarity(queries), scores["similarity"])
     assert_close(model.predict_proba(queries), scores["probabilities"], 1e-3)
     assert [model.classify(frames).label for frames in queries] == scores["labels"]
-    with pytest.warns(UserWarning, match="calibrate again"):
+    is_old = path.parent.name == "version-1"
+    with pytest.warns(UserWarning, match="calibrate again") if is_old else nullcontext():
         model.partial_fit(queries[-1:], ["new"])
+    assert (model.false_accept_rate_, model.calibration_.outdated) == (0.25, is_old)
     assert model.predict(queries[-1:]) == "new"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import softspan
+from generated import make_sets
 from support import assert_close, make, split_sets
 
 
@@ -81,3 +82,51 @@ def test_a_stream_keeps_its_model():
 def test_a_bad_window(window, problem):
     with pytest.raises(ValueError, match="window must be"):
         softspan.MSM().fit(*problem[:2]).stream(window)
+
+
+@pytest.fixture(scope="module")
+def scenes():
+    """Training sets and labels, and a long clip of each of those 8 classes and of 4 strangers."""
+    sets, labels = make_sets(12, 4, 40, 64, noise=0.5)
+    known = np.flatnonzero(labels[:36] < 8)
+    return sets[known, :12], labels[known], sets[36:]
+
+
+def test_a_calibrated_push_equals_classify(name, scenes):
+    sets, labels, clips = scenes
+    model = make(name).fit(sets, labels).calibrate(false_accept_rate=0.2)
+    video = np.r_[clips[0, :5], clips[0, 5:8].repeat(4, 0), clips[9, :12]]
+    stream = model.stream(8)
+    pushed = [stream.push(frame).label for frame in video]
+    assert pushed == [model.classify(video[max(i - 7, 0) : i + 1]).label for i in range(len(video))]
+    assert {0, None} <= set(pushed)
+
+
+@pytest.mark.parametrize("method", softspan.METHODS)
+def test_a_following_stream_changes_its_label_within_five_frames(method, scenes):
+    sets, labels, clips = scenes
+    stream = make(method).fit(sets, labels).calibrate(false_accept_rate=0.02).stream(follow=True)
+    shown = [(clips[1], 1), (clips[2], 2), (clips[9], None), (clips[3], 3), (clips[4], 4)]
+    for clip, label in shown:
+        assert set([stream.push(frame).label for frame in clip][4:]) == {label}
+
+
+def test_a_following_stream_notices_a_covered_lens(scenes):
+    sets, labels, clips = scenes
+    stream = softspan.GCMSM().fit(sets, labels).stream(follow=True)
+    answers = [stream.push(frame).label for frame in np.r_[clips[1], 0 * clips[1, :4]]]
+    assert answers[-5::4] == [1, None]
+
+
+def test_a_stream_moves_to_a_newer_model_with_its_window(name, scenes):
+    sets, labels, clips = scenes
+    model = make(name).fit(sets[labels > 0], labels[labels > 0])
+    stream = model.stream(6)
+    for frame in clips[0, :9]:
+        stream.push(frame)
+    with pytest.raises(ValueError, match="do not suit"):
+        stream.use(make(name).fit(sets[..., :32], labels))
+    stream.use(model.partial_fit(sets[labels == 0], labels[labels == 0]))
+    pushed, afresh = stream.push(clips[0, 9]), model.classify(clips[0, 4:10])
+    assert (pushed.label, stream.size) == (0, 6)
+    assert pushed.score == pytest.approx(afresh.score, rel=1e-3)

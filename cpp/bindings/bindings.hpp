@@ -72,6 +72,20 @@ struct type_caster<softspan::Sets> {
   tuple owners;
 };
 
+/// (sets, labels, ids).
+template <>
+struct type_caster<softspan::Examples> {
+  PYBIND11_TYPE_CASTER(softspan::Examples, const_name("Examples"));
+  bool load(handle examples, bool) {
+    using Labels = std::vector<softspan::Label>;
+    const auto [given, labels, ids] = examples.cast<std::tuple<handle, Labels, Labels>>();
+    sets.load(given, true);
+    value = {static_cast<softspan::Sets&>(sets), labels, ids};
+    return true;
+  }
+  type_caster<softspan::Sets> sets;
+};
+
 /// Threads, or (threads, progress).
 template <>
 struct type_caster<softspan::Run> {

@@ -24,6 +24,18 @@ void bind_summary(py::module_& module) {
   py::class_<Spectrum>(module, "Spectrum")
       .def_readonly("eigenvalues", &Spectrum::eigenvalues)
       .def_readonly("squared_norms", &Spectrum::squared_norms);
+  py::class_<Calibration>(module, "Calibration")
+      .def_readonly("false_accept_rate", &Calibration::false_accept_rate)
+      .def_readonly("recall", &Calibration::recall)
+      .def_readonly("rates", &Calibration::rates)
+      .def_readonly("recalls", &Calibration::recalls)
+      .def_readonly("strangers", &Calibration::strangers)
+      .def_readonly("left_out", &Calibration::left_out)
+      .def_readonly("held_out", &Calibration::held_out)
+      .def_readonly("seen", &Calibration::seen)
+      .def_readonly("outdated", &Calibration::outdated)
+      .def_readonly("movable", &Calibration::movable)
+      .def_readonly("assurance", &Calibration::assurance);
   py::class_<Summary>(module, "Summary")
       .def_readonly("features", &Summary::features)
       .def_readonly("frame_shape", &Summary::frame_shape)
@@ -34,6 +46,8 @@ void bind_summary(py::module_& module) {
       .def_readonly("filled", &Summary::filled)
       .def_readonly("enrollable", &Summary::enrollable)
       .def_readonly("false_accept_rate", &Summary::false_accept_rate)
+      .def_readonly("calibration", &Summary::calibration)
+      .def_readonly("ids", &Summary::ids)
       .def_readonly("probabilities", &Summary::probabilities)
       .def_readonly("origin", &Summary::origin)
       .def_readonly("held_out_accuracy", &Summary::held_out_accuracy)
@@ -48,17 +62,23 @@ void bind_model(py::module_& module) {
   bind_summary(module);
   py::class_<SharedStream>(module, "Stream")
       .def("push", locked<const Frames&>(&Stream::push), Computes())
+      .def("use", locked<const Model&>(&Stream::use), Computes())
       .def("reset", locked(&Stream::reset), Computes())
       .def("size", locked(&Stream::size), Computes());
 
   py::class_<Model>(module, "Model")
-      .def_static("train", &Model::train, Computes())
+      .def_static("train",
+                  py::overload_cast<const Examples&, const Options&, const Run&>(&Model::train),
+                  Computes())
       .def_static("load", &Model::load, Computes())
       .def_static("from_bytes", &Model::from_bytes, Computes())
       .def("save", &Model::save, Computes())
       .def("to_bytes", [](const Model& model) { return py::bytes(model.to_bytes()); })
-      .def("enrol", &Model::enrol, Computes())
+      .def("enrol", py::overload_cast<const Examples&, const Run&>(&Model::enrol, py::const_),
+           Computes())
       .def("forget", &Model::forget, Computes())
+      .def("forget_sets", &Model::forget_sets, Computes())
+      .def("with_false_accept_rate", &Model::with_false_accept_rate, Computes())
       .def("calibrate", &Model::calibrate, Computes())
       .def("predict", &Model::predict, Computes())
       .def("similarity", &Model::similarity, Computes())
@@ -77,8 +97,8 @@ void bind_model(py::module_& module) {
       .def("score_pairs", &Model::score_pairs, Computes())
       .def(
           "stream",
-          [](const Model& model, Index window) {
-            return std::make_unique<SharedStream>(model.stream(window));
+          [](const Model& model, Index window, bool follow) {
+            return std::make_unique<SharedStream>(model.stream(window, follow));
           },
           Computes())
       .def("projection", &Model::projection)

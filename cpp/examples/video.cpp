@@ -16,7 +16,7 @@ softspan::Frames view(const cv::Mat& image) {
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::invalid_argument("usage: softspan_video MODEL VIDEO");
-  softspan::Stream stream = softspan::Model::load(argv[1]).stream(15);
+  softspan::Stream stream = softspan::Model::load(argv[1]).stream(30, /*follow=*/true);
   cv::VideoCapture video(argv[2]);
   if (!video.isOpened()) throw std::invalid_argument("cannot open the video");
 

@@ -49,7 +49,8 @@ TEST_CASE("a warm stream allocates nothing, even with a frozen camera or a cover
       Sets sets;
       for (const Frames& set : train.sets) sets.push_back(image(set.data, set.count));
       const long at_start = allocations;
-      Stream stream = Model::train(sets, names, options).calibrate(sets, names, 0.2).stream(window);
+      Stream stream =
+          Model::train(sets, names, options).calibrate({}, {}, 0.2).stream(window, true);
       stream.push(image(dark.data(), 1));
       const long before = allocations;
       for (Index i = 0; i < 400; ++i) {

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softspan._auto import Auto
+    from softspan._calibration import Calibration
     from softspan._core import FormatError
     from softspan._errors import InputError
     from softspan._features import ImageFeatures
@@ -35,6 +36,7 @@ __all__ = [
     "PKSS",
     "PSS",
     "Auto",
+    "Calibration",
     "FormatError",
     "FrameWise",
     "ImageFeatures",
@@ -54,6 +56,7 @@ __all__ = [
 _HOMES = (
     "_errors",
     "_match",
+    "_calibration",
     "_geometry",
     "_core",
     "_features",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from softspan._calibration import Calibration, as_calibration
 from softspan._fitted import COLUMNS, LABEL_DTYPE, Fitted
 from softspan._sets import Array
 
@@ -120,6 +121,17 @@ class FittedAttributes:
     def false_accept_rate_(self) -> float | None:
         """None until calibrated."""
         return self._state.summary.false_accept_rate
+
+    @property
+    def calibration_(self) -> Calibration | None:
+        """What the threshold for strangers rests on and costs. None until there is one."""
+        found = self._state.summary.calibration
+        return None if found is None else as_calibration(found)
+
+    @property
+    def ids_(self) -> list[int | str]:
+        """The id of each training set, for `forget_sets`. Empty without the training state."""
+        return self._state.summary.ids
 
     @property
     def enrollable_(self) -> bool:

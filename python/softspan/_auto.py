@@ -18,10 +18,12 @@ class Auto(SetClassifier):
         How much each class's mistakes count.
     n_jobs : int, optional
         Threads. Default: the BLAS limit in force.
+    regularization : float, optional
+        The discriminant's penalty on the subspaces. Default: chosen by validation.
     """
 
     method = "auto"
-    _positional = 4
+    _positional = ("features", "lags", "class_weight", "n_jobs")
 
     @property
     def held_out_accuracy_(self) -> float | None:

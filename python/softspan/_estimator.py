@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from inspect import Parameter, Signature
 from operator import index
 from os import PathLike
@@ -18,7 +18,7 @@ from softspan._attributes import FittedAttributes
 from softspan._columns import check_names, common_names
 from softspan._features import ImageFeatures
 from softspan._fitted import COLUMNS, LABEL_DTYPE, Fitted
-from softspan._labels import core_label, core_labels
+from softspan._labels import core_ids, core_label, core_labels
 from softspan._match import Match, Stream, as_match
 from softspan._options import options_json
 from softspan._sets import Array, Layout, Sets, SetsLike
@@ -26,6 +26,7 @@ from softspan._tables import PARAMETERS
 from softspan._threads import thread_count, training_threads
 
 Progress: TypeAlias = Callable[[str, float], object]
+Ids: TypeAlias = Iterable[int | str | PathLike[str]]
 Self = TypeVar("Self", bound="SetClassifier")
 
 
@@ -54,6 +55,16 @@ def _constructor(defaults: dict[str, Any], positional: int) -> Callable[..., Non
     return __init__
 
 
+def _stranger(state: Fitted) -> int | str:
+    """A label that is none of the model's, and that no class is likely to take later."""
+    unlikely = "(unknown)" if isinstance(state.labels[0], str) else -(2**63)
+    if unlikely in state.labels:
+        raise ValueError(
+            f"{unlikely!r} is one of the classes, so strangers need labels of their own"
+        )
+    return unlikely
+
+
 class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     """A classifier of sets.
 
@@ -63,7 +74,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     """
 
     method: ClassVar[str]
-    _positional: ClassVar[int] = 1  # parameters that need no keyword
+    _positional: ClassVar[tuple[str, ...]] = ()  # that need no keyword; by default the first
     features: ImageFeatures | None
     n_jobs: int | None
 
@@ -75,7 +86,8 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         """A class that names a method takes its parameters and defaults from the core's table."""
         if "method" in vars(cls) and "__init__" not in vars(cls):
             defaults = {**PARAMETERS[cls.method], "features": None, "n_jobs": None}
-            cls.__init__ = _constructor(defaults, cls._positional)  # type: ignore[method-assign]
+            defaults = {name: defaults[name] for name in cls._positional} | defaults
+            cls.__init__ = _constructor(defaults, len(cls._positional) or 1)  # type: ignore[method-assign]
             METHODS.setdefault(cls.method, cls)
         super().__init_subclass__(**kwargs)
 
@@ -83,10 +95,16 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         self: Self,
         X: SetsLike,
         y: ArrayLike,
+        ids: Ids | None = None,
+        *,
         progress: Progress | None = None,
         notes: dict[str, str] | None = None,
     ) -> Self:
-        """Train. A long fit calls `progress(stage, share done)` about ten times a second."""
+        """Train. A long fit calls `progress(stage, share done)` about ten times a second.
+
+        `ids` name the sets for `forget_sets`, and several may share one. A set without one goes
+        by its place among the training sets, which removing an earlier one changes.
+        """
         parameters = self.get_params(deep=False)
         del parameters["n_jobs"]
         if parameters.get("random_state", 0) is None:
@@ -100,9 +118,10 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         notes = {**(notes or {}), LABEL_DTYPE: dtype}
         if columns := common_names(X):
             notes[COLUMNS] = json.dumps(columns)
+        examples = sets, labels, core_ids(ids)
         options = options_json(method=self.method, notes=notes, **parameters)
         with training_threads(self.n_jobs) as threads:
-            self._fitted = Fitted(_core.Model.train(sets, labels, options, (threads, progress)))
+            self._fitted = Fitted(_core.Model.train(examples, options, (threads, progress)))
         return self
 
     def partial_fit(
@@ -111,37 +130,59 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         classes: ArrayLike | None = None,
         progress: Progress | None = None,
+        *,
+        ids: Ids | None = None,
     ) -> Self:
-        """Add sets or classes, as if fitted on all the sets at once. Drops any calibration.
+        """Add sets or classes, as if fitted on all the sets at once, and calibrated as before.
 
         The parameters stay those of the first fit. `classes` is only for scikit-learn: new
         ones may come at any time.
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y, progress)
-        sets = self._sets(self._state, X)
-        labels, _ = core_labels(y)
-        return self._update(lambda model, threads: model.enrol(sets, labels, (threads, progress)))
+            return self.fit(X, y, ids, progress=progress)
+        examples = self._sets(self._state, X), core_labels(y)[0], core_ids(ids)
+        return self._update(lambda model, threads: model.enrol(examples, (threads, progress)))
 
     def forget(self: Self, label: Any) -> Self:
-        """Remove a class, as if it had never been fitted. Drops any calibration."""
+        """Remove a class, as if it had never been fitted, and its calibration sets with it."""
         return self._update(lambda model, threads: model.forget(core_label(label), threads))
 
-    def calibrate(
-        self: Self, X: SetsLike, y: ArrayLike, false_accept_rate: float | None = 0.01
-    ) -> Self:
-        """Fit a threshold for strangers, and class probabilities, to held-out sets.
+    def forget_sets(self: Self, ids: Ids) -> Self:
+        """Remove the training sets with those ids, as if they had never been fitted."""
+        unwanted = core_ids(ids)
+        return self._update(lambda model, threads: model.forget_sets(unwanted, threads))
 
-        A label that the model does not know marks a stranger. If there is none, classes are left
-        out of the model in turn. It takes 1 / false_accept_rate - 1 such sets at least.
+    def calibrate(
+        self: Self,
+        X: SetsLike | None = None,
+        y: ArrayLike | None = None,
+        false_accept_rate: float | None = 0.01,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit a threshold for strangers, and class probabilities; `calibration_` has the result.
+
+        `X` are held-out sets, which the model keeps. A label that it does not know marks a stranger
+        or an empty scene, and with no `y` all are such. With no `X`, the training sets serve.
         With a rate of None only the probabilities are fitted, which any number of classes allows.
         """
-        sets = self._sets(self._state, X)
-        labels, _ = core_labels(y)
+        state = self._state
+        sets = [] if X is None else self._sets(state, X)
+        labels = [_stranger(state)] * len(sets) if y is None else core_labels(y)[0]
         rate = None if false_accept_rate is None else float(false_accept_rate)
-        return self._update(
-            lambda model, threads: model.calibrate(sets, labels, rate, threads), warn=False
+        self._update(
+            lambda model, threads: model.calibrate(sets, labels, rate, (threads, progress))
         )
+        if (found := self.calibration_) and found.seen:
+            warnings.warn(
+                f"{found.seen} of the {len(sets)} calibration sets are training sets, and were "
+                "set aside: only sets that the model has not learned from can test it",
+                stacklevel=2,
+            )
+        return self
+
+    def set_false_accept_rate(self: Self, rate: float) -> Self:
+        """Move a calibrated model's threshold to another rate. It needs no sets."""
+        return self._update(lambda model, _: model.with_false_accept_rate(float(rate)))
 
     def predict(self, X: SetsLike) -> Array:
         """The best label of each set, stranger or not."""
@@ -201,10 +242,12 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         found = state.model.top(state.layout.one(frames), index(k), thread_count(self.n_jobs))
         return [as_match(match, state.labels) for match in found]
 
-    def stream(self, window: int = 30) -> Stream:
-        """A stream whose `push(frame)` classifies the last `window` frames."""
-        state = self._state
-        return Stream(state.model.stream(index(window)), state.labels, state.columns)
+    def stream(self, window: int = 30, follow: bool = False) -> Stream:
+        """A stream whose `push(frame)` classifies the last `window` frames.
+
+        With `follow`, the window starts afresh when the object in view changes or leaves.
+        """
+        return Stream(self._state, index(window), bool(follow))
 
     def save(self, path: str | PathLike[str], training_state: bool = True) -> None:
         """Replace the file whole or not at all. Without the training state it only classifies."""
@@ -226,19 +269,13 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     def _query(self, state: Fitted, call: Callable[[Sets, int], Array], X: SetsLike) -> Array:
         return call(self._sets(state, X), thread_count(self.n_jobs))
 
-    def _update(
-        self: Self, change: Callable[[_core.Model, int], _core.Model], warn: bool = True
-    ) -> Self:
+    def _update(self: Self, change: Callable[[_core.Model, int], _core.Model]) -> Self:
         while True:
             old = self._state
             with training_threads(self.n_jobs) as threads:
                 new = Fitted(change(old.model, threads))
-            if warn and old.summary.false_accept_rate and not new.summary.false_accept_rate:
-                warnings.warn(
-                    "the calibration no longer fits the model and was dropped: "
-                    "strangers are accepted until you calibrate again",
-                    stacklevel=3,
-                )
+            if (calibration := new.summary.calibration) and calibration.outdated:
+                warnings.warn(calibration.assurance, stacklevel=3)
             if self._fitted is old:  # else another thread changed it meanwhile: redo on top
                 self._fitted = new
                 return self

@@ -1,13 +1,15 @@
 """Labels as the core's integers or text, and back in the dtype that they came in."""
 
 import warnings
-from numbers import Real
+from numbers import Integral, Real
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from softspan._sets import Array, refuse_masked
+from softspan._text import decoded
 
 
 def core_label(label: Any) -> int | str:
@@ -48,6 +50,19 @@ def core_labels(labels: Any) -> tuple[list[int | str], str]:
     plain = values if array.dtype.kind == "i" else [core_label(label) for label in values]
     dtype = np.asarray(labels).dtype if listed else array.dtype
     return plain, "str" if dtype.kind == "U" else dtype.name
+
+
+def core_ids(ids: Any) -> list[int | str]:
+    """Integers, strings or paths; one of them alone stands for a list of it."""
+    if callable(ids):
+        raise TypeError("ids must be integers, strings or paths; pass a callback as progress=")
+    listed = [ids] if isinstance(ids, str | PathLike | Integral) else () if ids is None else ids
+    for one in (listed := list(listed)):
+        if not isinstance(one, str | PathLike | Integral):
+            raise ValueError(f"an id must be an integer, a string or a path, not {one!r}")
+    return [
+        core_label(decoded(fspath(one)) if isinstance(one, PathLike) else one) for one in listed
+    ]
 
 
 def as_classes(labels: list[int | str], dtype: str) -> Array:

@@ -1,12 +1,17 @@
 """The answer for one set, and a stream of answers."""
 
-from typing import Any, NamedTuple
+from threading import Lock
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from softspan import _core
 from softspan._columns import common_names
+from softspan._fitted import Fitted
 from softspan._sets import as_array
+
+if TYPE_CHECKING:
+    from softspan._estimator import SetClassifier
 
 
 class Match(NamedTuple):
@@ -35,16 +40,27 @@ def as_match(found: "_core._Match", labels: list[Any]) -> Match:
 class Stream:
     """A sliding window of frames, on the model as it was when the stream was opened."""
 
-    def __init__(self, stream: _core.Stream, labels: list[Any], columns: list[str] | None) -> None:
-        self._stream = stream
-        self._columns = columns
-        self._labels = labels
+    def __init__(self, fitted: Fitted, window: int, follow: bool) -> None:
+        self._stream = fitted.model.stream(window, follow)
+        self._fitted = fitted
+        self._guard = Lock()  # the core's answer and the labels must be of one model
 
     def push(self, frame: ArrayLike) -> Match:
         """Add one frame and classify the window. A bad frame raises and changes nothing."""
-        if self._columns:
-            common_names([frame], self._columns)
-        return as_match(self._stream.push(as_array(frame, "the frame")[None]), self._labels)
+        if self._fitted.columns:
+            common_names([frame], self._fitted.columns)
+        frames = as_array(frame, "the frame")[None]
+        with self._guard:
+            return as_match(self._stream.push(frames), self._fitted.labels)
+
+    def use(self, classifier: "SetClassifier") -> None:
+        """Go on with the classifier as it is now, after enrolment say, keeping the window."""
+        fitted = classifier._state
+        if fitted.columns and self._fitted.columns and fitted.columns != self._fitted.columns:
+            raise ValueError("the stream's frames do not suit that model: its columns differ")
+        with self._guard:
+            self._stream.use(fitted.model)
+            self._fitted = fitted
 
     def reset(self) -> None:
         """Empty the window."""

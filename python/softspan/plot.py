@@ -22,7 +22,7 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("drawing needs matplotlib: pip install matplotlib") from error
 
-__all__ = ["accuracy_by_m", "confusion", "match", "projection", "similarity", "weights"]
+__all__ = ["accuracy_by_m", "confusion", "match", "projection", "recall", "similarity", "weights"]
 
 _MOST_TICKS = 50
 _MOST_COUNTED_CLASSES = 25
@@ -81,6 +81,23 @@ def accuracy_by_m(ms: Sequence[int], accuracies: Mapping[str, ArrayLike]) -> Fig
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.005))
     axes.set(xticks=ms, xlabel="m, the basis vectors of full weight", ylabel="accuracy")
     axes.grid(alpha=0.3)
+    return figure
+
+
+def recall(model: Any) -> Figure:
+    """What a calibrated model's "unknown" costs: known objects named, against false accepts."""
+    found = model.calibration_
+    if found is None or found.recall is None:
+        raise ValueError("the recall needs a model calibrated with held-out sets of its classes")
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.semilogx(found.rates, found.recalls, marker=".")
+    axes.plot(found.false_accept_rate, found.recall, "o", label="in use")
+    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=1))
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.set(xlabel="strangers accepted", ylabel="known objects named", ylim=(0, 1.02))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
     return figure
 
 

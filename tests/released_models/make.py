@@ -35,7 +35,8 @@ def main(folder):
     folder.mkdir()
     for name, model in MODELS.items():
         train = [0, 1, 2] if "gradients" in name else [0, 1, 2, 4, 5, 6]
-        model.fit(sets[train], labels[train]).calibrate(sets[7:16], labels[7:16], 0.25)
+        model.fit(sets[train], labels[train], [f"clip {i}" for i in train])
+        model.calibrate(sets[7:16], labels[7:16], 0.25)
         model.save(folder / f"{name}.softspan")
         expected[name] = {
             "similarity": model.similarity(queries).round(7).tolist(),

@@ -4,12 +4,22 @@
 #include <filesystem>
 #include <memory>
 
+#include "softspan/calibration.hpp"
 #include "softspan/options.hpp"
 
 namespace softspan {
 
 struct ModelData;
 class Stream;
+
+/// Sets to learn from, with a label for each.
+struct Examples {
+  Sets sets;
+  std::vector<Label> labels;
+  /// Names for forget_sets, such as paths; sets may share one. If empty, a set goes by its place
+  /// among the training sets, which removing an earlier one changes.
+  std::vector<Label> ids = {};
+};
 
 /// A set's match with one class.
 struct Match {
@@ -50,6 +60,8 @@ struct Summary {
   bool filled = false;             ///< the class subspaces fill the space: see docs/methods.md
   bool enrollable = false;         ///< the training state is present
   std::optional<double> false_accept_rate;  ///< set when calibrated for strangers
+  std::optional<Calibration> calibration;   ///< likewise
+  std::vector<Label> ids;                   ///< of the training sets; needs the training state
   bool probabilities = false;
   std::vector<double> origin;  ///< what `standardize` takes off each frame; empty for none
   /// Auto: its accuracy on `held_out` training sets that a trial model had not learned from.
@@ -63,7 +75,10 @@ struct Summary {
 class SOFTSPAN_API Model {
  public:
   static Model train(const Sets& sets, const std::vector<Label>& labels,
-                     const Options& options = {}, const Run& run = {});
+                     const Options& options = {}, const Run& run = {}) {
+    return train(Examples{sets, labels}, options, run);
+  }
+  static Model train(const Examples& examples, const Options& options = {}, const Run& run = {});
 
   static Model load(const std::filesystem::path& path);
   static Model from_bytes(std::string_view bytes);
@@ -72,24 +87,34 @@ class SOFTSPAN_API Model {
   void save(const std::filesystem::path& path, bool training_state = true) const;
   [[nodiscard]] std::string to_bytes(bool training_state = true) const;
 
-  /// The model that training on the old and the new sets would give. It is not calibrated.
-  [[nodiscard]] Model enrol(const Sets& sets, const std::vector<Label>& labels,
-                            const Run& run = {}) const;
-  /// The model that training without that class would give. It is not calibrated.
+  /// The model that training on the old and the new sets would give. This call and the next two
+  /// calibrate it again, on the sets and at the rate that this one had; see Calibration::outdated.
+  [[nodiscard]] Model enrol(const Examples& examples, const Run& run = {}) const;
+  /// The model that training without that class would give. Its calibration sets go too.
   [[nodiscard]] Model forget(const Label& label, const Run& run = {}) const;
-  /// This model with a threshold for strangers and with class probabilities, both fitted to
-  /// held-out sets. A label that the model does not know marks a stranger; if there is none,
-  /// classes are left out of the model in turn to act as strangers. With no rate, only the
-  /// probabilities are fitted, and no set is ever a stranger.
-  [[nodiscard]] Model calibrate(const Sets& sets, const std::vector<Label>& labels,
+  /// The model that training without the sets of those ids would give.
+  [[nodiscard]] Model forget_sets(const std::vector<Label>& ids, const Run& run = {}) const;
+  [[nodiscard]] Model enrol(const Sets& sets, const std::vector<Label>& labels,
+                            const Run& run = {}) const {
+    return enrol(Examples{sets, labels}, run);
+  }
+
+  /// This model with a threshold for strangers and with class probabilities, fitted to held-out
+  /// sets, which become part of its training state. A label that the model does not know marks a
+  /// stranger or an empty scene; its own classes, left out in turn, play strangers too. With no
+  /// sets, the training sets serve. With no rate, only the probabilities are fitted.
+  [[nodiscard]] Model calibrate(const Sets& sets = {}, const std::vector<Label>& labels = {},
                                 std::optional<double> false_accept_rate = 0.01,
                                 const Run& run = {}) const;
+  /// This calibrated model at another rate. It needs no sets and no training state.
+  [[nodiscard]] Model with_false_accept_rate(double rate) const;
 
   [[nodiscard]] Match classify(const Frames& frames, const Run& run = {}) const;
   /// The best `k` classes, best first. For a stranger none of them has a label.
   [[nodiscard]] std::vector<Match> top(const Frames& frames, Index k, const Run& run = {}) const;
-  /// Classifies the last `window` frames pushed. The stream keeps this model alive.
-  [[nodiscard]] Stream stream(Index window = 30) const;
+  /// Classifies the last `window` frames pushed. With `follow`, the window starts afresh when the
+  /// object changes or leaves. The stream keeps this model alive.
+  [[nodiscard]] Stream stream(Index window = 30, bool follow = false) const;
 
   /// The best class index of each set, stranger or not. The fastest call on a large gallery.
   [[nodiscard]] std::vector<Index> predict(const Sets& sets, const Run& run = {}) const;
@@ -122,6 +147,7 @@ class SOFTSPAN_API Model {
   [[nodiscard]] Summary summary() const;
 
  private:
+  friend class Stream;
   explicit Model(ModelData data);
   std::shared_ptr<const ModelData> data_;
 };
@@ -137,6 +163,8 @@ class SOFTSPAN_API Stream {
   /// leaves the window as it was; a window of all-zero frames matches nothing. Linear subspace
   /// methods allocate no memory here after the first frame of a given size.
   Match push(const Frames& frame);
+  /// Goes on with another model of the same features, such as this one after enrolment.
+  void use(const Model& model);
   void reset();
   /// Frames now in the window.
   [[nodiscard]] Index size() const;

@@ -56,7 +56,7 @@ struct Options {
   int n_landmarks = 1024;  ///< training frames that span a kernel's feature space, at most
 
   std::optional<Whitening> whitening;    ///< OSM
-  std::optional<double> regularization;  ///< OSM, DCC, GDA
+  std::optional<double> regularization;  ///< OSM, DCC, GDA; Auto: on the subspace view
   std::optional<int> n_components;  ///< DCC: reduced dimension. PSS, PKSS: principal directions
   int n_iterations = 10;            ///< DCC
   Rule rule = Rule::ml;             ///< PSS

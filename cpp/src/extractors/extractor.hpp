@@ -19,6 +19,8 @@ class Extractor {
 
   virtual ~Extractor() = default;
   virtual Index length() const = 0;
+  /// The same for two extractors only if they give the same vectors.
+  virtual std::string name() const = 0;
   /// Holds one thread's memory, and allocates only for a frame larger than any before.
   virtual Worker worker() const = 0;
   /// Saves all that its row's `open` needs to make it again.
@@ -41,16 +43,18 @@ SOFTSPAN_TABLE(ExtractorRow, FeatureKind, SOFTSPAN_EXTRACTORS)
 template <class Kind>
 class EachImage final : public Extractor {
  public:
-  explicit EachImage(Index side) : side_(side) {}
+  explicit EachImage(const ImageFeatures& features)
+      : kind_(features.kind), side_(features.side()) {}
   static std::shared_ptr<const Extractor> open(const ImageFeatures& given,
                                                const ArchiveReader* saved) {
     ImageFeatures features = given;
     if (saved != nullptr && saved->has("features.side"))
       features.size = static_cast<int>(saved->indices("features.side", 1, limits::feature_size)[0]);
-    return std::make_shared<EachImage>(features.side());
+    return std::make_shared<EachImage>(features);
   }
 
   Index length() const override { return Kind::length(side_); }
+  std::string name() const override { return text(row_of(kind_).name, side_); }
   void write(ArchiveWriter& archive) const override {
     archive.add_indices("features.side", {side_});
   }
@@ -67,6 +71,7 @@ class EachImage final : public Extractor {
   }
 
  private:
+  FeatureKind kind_;
   Index side_;
 };
 

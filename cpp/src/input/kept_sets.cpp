@@ -1,4 +1,6 @@
 // Reading sets into the forms that a model keeps, and frames back out of them.
+#include <random>
+
 #include "input/set_reader.hpp"
 #include "platform/simd/kernels.hpp"
 
@@ -63,6 +65,21 @@ Matrix frames_at(const KeptSets& sets, const std::vector<Index>& places) {
     frames.row(i) = (*set)->frames(places[i] - start, 1, zeros, 1);
   }
   return frames;
+}
+
+// Each frame is a sum of the rows with random signs. A factor's longest row stands for the mean.
+std::shared_ptr<const KeptSet> as_frames(const std::shared_ptr<const KeptSet>& set) {
+  if (set->has_frames()) return set;
+  constexpr Index drawn = 32;
+  const Index rows = set->rows.rows();
+  std::mt19937 engine;  // NOLINT(cert-msc32-c,cert-msc51-cpp): fits must repeat
+  MatrixOf<float> signs(drawn, rows);
+  for (float& sign : signs.reshaped()) sign = engine() % 2 == 0 ? 1 : -1;
+  const bool is_factor = set->origin.size() == 0;
+  if (is_factor) signs.col(0).setConstant(set->rows.row(0).sum() < 0 ? -1 : 1);
+  return std::make_shared<const KeptSet>(KeptSet{
+      signs.lazyProduct(set->rows), is_factor ? RowVector::Zero(set->rows.cols()) : set->origin,
+      set->log_scale - std::log2(real(rows)) / 2});
 }
 
 Index total_rows(const KeptSets& sets) {

@@ -90,7 +90,8 @@ void check_set(const InputSpec& spec, const InputSet& set) {
   const Frames& frames = set.frames;
   const Index values = values_in_frame(set);
   if (spec.extractor) {
-    set.require(frames.axes > 1 || (values == spec.length && frames.scalar == Scalar::float32),
+    set.require(frames.axes > 1 ||
+                    (values == spec.length && (frames.scalar == Scalar::float32 || set.is_part)),
                 "has flat frames of ", values, " values, but the model's features take images, or ",
                 spec.length, " float32 values that they extracted");
   } else if (values != spec.length || !shapes_agree(frames, spec.shape)) {
@@ -102,7 +103,7 @@ void check_set(const InputSpec& spec, const InputSet& set) {
 
 double mean_frames(const InputSet* sets, Index count) {
   double frames = 0;
-  for (Index i = 0; i < count; ++i) frames += real(sets[i].frames.count);
+  for (Index i = 0; i < count; ++i) frames += real(sets[i].size());
   return std::max(1.0, frames / real(std::max<Index>(count, 1)));
 }
 
@@ -200,7 +201,7 @@ double SetReader::read(Index frame, double* out) {
 }
 
 void SetReader::require_signal() const {
-  set_.require(peak_ > 0 || set_.may_be_blank || !spec_.zero_is_blank,
+  set_.require(peak_ > 0 || set_.is_part || !spec_.zero_is_blank,
                is_image() ? "is blank: its features are all zeros" : "is all zeros",
                ", so there is nothing to compare");
 }

@@ -21,6 +21,11 @@ struct InputSpec {
   InputSpec with(SetTransform other) const {
     return {extractor, shape, length, std::move(other), zero_is_blank};
   }
+  /// Whether its vectors mean the same as the other's.
+  bool takes_same(const InputSpec& other) const {
+    if (extractor && other.extractor) return extractor->name() == other.extractor->name();
+    return shape == other.shape;
+  }
   /// What `first`, the first training set, makes it.
   static InputSpec of(const Frames& first, const std::optional<ImageFeatures>& features = {},
                       const ArchiveReader* saved = nullptr);
@@ -37,6 +42,8 @@ struct KeptSet {
   double log_scale = 0;
   double log_weight = 0;  ///< each frame stands for 4^log_weight of the set's own
 
+  /// False if the rows only sum the frames up.
+  bool has_frames() const { return origin.size() > 0 && log_weight == 0; }
   /// Frames `first` to `first + count`, less `centre`, times `scale`.
   Matrix frames(Index first, Index count, const RowVector& centre, double scale) const;
 };
@@ -45,14 +52,22 @@ using KeptSets = std::vector<std::shared_ptr<const KeptSet>>;
 /// The frames at ascending places in the sets, counted through them all.
 Matrix frames_at(const KeptSets& sets, const std::vector<Index>& places);
 Index total_rows(const KeptSets& sets);
+/// The set itself if it has its frames; else frames drawn to have its mean and covariance.
+std::shared_ptr<const KeptSet> as_frames(const std::shared_ptr<const KeptSet>& set);
 
 /// A set to read.
 struct InputSet {
   Frames frames;
   std::optional<Index> number = {};  ///< its place in the call, if that takes several
-  bool may_be_blank = false;         ///< it is part of a set, which may be all zeros
+  bool is_part = false;              ///< it is part of a set, which may be all zeros
   const KeptSet* kept = nullptr;     ///< what `frames` views, if a kept set
 
+  /// For Pooling::whole: the only frames that count, ascending. The others still give the lags.
+  const Index* picks = nullptr;
+  Index picked = 0;
+
+  Index size() const { return picks != nullptr ? picked : frames.count; }
+  Index frame(Index i) const { return picks != nullptr ? picks[i] : i; }
   static std::vector<InputSet> list(const Sets& sets);
   static std::vector<InputSet> list(const KeptSets& sets);
   bool is_factor() const { return kept != nullptr && kept->origin.size() == 0; }

@@ -18,6 +18,12 @@ using Vector = Eigen::VectorXd;
 using RowVector = Eigen::RowVectorXd;
 using MatrixView = Eigen::Ref<const Matrix>;
 
+/// Consecutive rows of a matrix.
+struct Span {
+  Index first;
+  Index count;
+};
+
 /// Eigenvalues below this share of the greatest are rounding error in float64.
 constexpr double rank_tolerance = 1e-12;
 

@@ -19,7 +19,7 @@ constexpr double usual_sharpness = 25;
 
 Vector penalties(const Description& sets, double subspace_penalty) {
   Vector all = Vector::Constant(sets.features.cols(), mean_penalty);
-  all.head(sets.subspace_map.rows()).setConstant(subspace_penalty);
+  all.head(sets.subspace_map.rows()).setConstant(std::max(subspace_penalty, 1e-6));
   return all;
 }
 
@@ -71,10 +71,10 @@ Verdict try_penalty(double penalty, const Lesson& lesson, const Description& set
 }
 
 Verdict choose_penalty(const Lesson& lesson, const Description& sets, const Centres& head,
-                       const std::vector<Index>& held) {
+                       const std::vector<Index>& held, std::optional<double> given = {}) {
   std::array<Verdict, subspace_penalties.size()> all;
-  all[0] = try_penalty(subspace_penalties[0], lesson, sets, head, held, lesson.job);
-  if (real((!all[0].fit.hits).count()) <= standard_errors * standard_errors)
+  all[0] = try_penalty(given.value_or(subspace_penalties[0]), lesson, sets, head, held, lesson.job);
+  if (given || real((!all[0].fit.hits).count()) <= standard_errors * standard_errors)
     return std::move(all[0]);  // too few misses to be beaten
   const Index size = sets.features.cols();
   lesson.job.for_each(
@@ -202,17 +202,20 @@ Trained train_auto(const Training& training) {
     return assemble(training, reduction, std::move(sets), head.coefficients(white, job),
                     head.origin(), (priors / sharpness - handicaps).array() + handicaps.minCoeff());
   };
+  std::optional<double>& penalty = training.chosen.regularization;
   if (held.empty()) {
-    const double penalty = penalty_from_halves(lesson, landmarks, chance);
-    return finish(head.whitener(penalties(sets, penalty)), usual_sharpness, 0 * counts);
+    if (!penalty) penalty = penalty_from_halves(lesson, landmarks, chance);
+    return finish(head.whitener(penalties(sets, *penalty)), usual_sharpness, 0 * counts);
   }
 
   std::optional<Description> second;
   if (remembers && !can_spare) second = describe(lesson, landmarks, unseen, chance);
   const Description& trial = second ? *second : sets;
   const Verdict verdict =
-      second ? choose_penalty(lesson, trial, Centres(trial.features, classes, {}, job), held)
-             : choose_penalty(lesson, trial, head, held);
+      second
+          ? choose_penalty(lesson, trial, Centres(trial.features, classes, {}, job), held, penalty)
+          : choose_penalty(lesson, trial, head, held, penalty);
+  penalty = verdict.penalty;
   const std::vector<Index> truth = lesson.truth(held);
   const double sharpness = sharpness_of(verdict.scores, truth, counts);
 
@@ -241,7 +244,7 @@ Trained read_auto(const Saved& saved) {
 }  // namespace
 
 MethodRow automatic_row() {
-  return {"auto", train_auto,    read_auto, {"features", "lags", "class_weight"},
+  return {"auto", train_auto,    read_auto, {"features", "lags", "class_weight", "regularization"},
           1,      Keeps::frames, true};
 }
 

@@ -20,9 +20,17 @@ void algorithm_2(const InputSet* sets, Index count, Request request, Queries& qu
 
 class SubspaceMatcher final : public Matcher {
  public:
-  SubspaceMatcher(InputSpec spec, SubspaceView view, std::unique_ptr<const Head> head)
-      : spec_(std::move(spec)), view_(std::move(view)), head_(std::move(head)) {}
+  SubspaceMatcher(const Setting& setting, std::shared_ptr<const SubspaceView> view,
+                  std::unique_ptr<const Head> head)
+      : spec_(setting.spec), shared_(std::move(view)), view_(*shared_), head_(std::move(head)) {
+    // A learned head knows only sets like those that it was trained on, and no single frames.
+    if (head_->revises())
+      plain_ = std::make_unique<SubspaceMatcher>(setting, shared_,
+                                                 nearest_neighbors(setting.classes, 1));
+  }
 
+  Pooling pools() const override { return Pooling::subspace; }
+  const Matcher& for_views() const override { return plain_ ? *plain_ : *this; }
   Scorer scorer() const override {
     return [this, queries = std::make_shared<Queries>(spec_, view_)](
                const InputSet* sets, Index count, Request request, Scores& out, const Job& job) {
@@ -72,15 +80,18 @@ class SubspaceMatcher final : public Matcher {
 
  private:
   InputSpec spec_;
-  SubspaceView view_;
+  std::shared_ptr<const SubspaceView> shared_;
+  const SubspaceView& view_;
   std::unique_ptr<const Head> head_;
+  std::unique_ptr<const Matcher> plain_;
 };
 
 }  // namespace
 
 Trained gmsm(const Setting& setting, SubspaceView view, std::unique_ptr<const Head> head) {
   if (!head) head = nearest_neighbors(setting.classes, setting.options.n_neighbors);
-  return std::make_shared<SubspaceMatcher>(setting.spec, std::move(view), std::move(head));
+  return std::make_shared<SubspaceMatcher>(setting, std::make_shared<SubspaceView>(std::move(view)),
+                                           std::move(head));
 }
 
 Trained train_unprojected(const Training& training) {

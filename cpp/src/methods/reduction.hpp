@@ -19,11 +19,6 @@ class Chance {
   std::mt19937_64 engine_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): fits must repeat
 };
 
-/// Consecutive rows of a matrix of frames.
-struct Span {
-  Index first;
-  Index count;
-};
 /// For some of the classes, rows from their spans: equal shares for each class, and within it for
 /// each span. Rows ascend within a span.
 std::vector<std::vector<Index>> sample_rows(const std::vector<Span>& spans, const Classes& classes,

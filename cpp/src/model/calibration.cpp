@@ -1,208 +1,273 @@
-// No statistic has the same distribution for a query of 3 frames as for one of 100, so thresholds
-// are fitted for a ladder of lengths, on windows cut from the held-out sets.
-#include <set>
+// Fitting the probabilities and the threshold for strangers, to sets that the model keeps so that
+// it can fit them again when it changes.
+#include "linalg/strays.hpp"
 
-#include "model/decision.hpp"
+#include "model/thresholds.hpp"
 
 namespace softspan {
 namespace {
 
-constexpr Index most_folds = 8;
-constexpr double unlimited = std::numeric_limits<double>::lowest();
+// A model with fewer classes flatters strangers, so a small one, quick to refit, gets more folds.
+constexpr Index least_folds = 8;
+constexpr Index most_folds = 32;
+constexpr Index refitted_rows = 8192;
+constexpr Index least_classes = 3;     // to leave one out
+constexpr Index enough_objects = 100;  // to play strangers
+constexpr Index probes_a_fold = 150;
+constexpr Index probes_a_class = 8;  // from each source
+constexpr Index most_known = 500;
+constexpr double past_doubt = 0.005;  // a false-accept rate
+constexpr Index scale_sets = 128;
+constexpr double outdated_refusals = 0.1;  // of known sets, at least
 
-// A held-out set, or a window of it, as the model sees it.
-struct Outcome {
-  Index set;
-  Index rung;  // of the ladder
-  bool strided;
-  double evidence;
-  double margin;
-  RowVector class_scores;
+void check_rate(double rate) {
+  require(rate > 0 && rate < 1, "false_accept_rate must be between 0 and 1, not ", rate);
+}
+
+// Sets with a number each: their class, or which stranger they show.
+struct Numbered {
+  KeptSets sets;
+  std::vector<Index> numbers;
+
+  void add(std::shared_ptr<const KeptSet> set, Index number) {
+    sets.push_back(std::move(set));
+    numbers.push_back(number);
+  }
+  Numbered thinned(Index most) const {
+    Numbered some;
+    for (const Index i : spaced(length(sets), most)) some.add(sets[i], numbers[i]);
+    return some;
+  }
 };
 
-// Exceeding the k-th greatest of n strangers' values has probability at most k / (n + 1).
-Index allowed_above(Index strangers, double rate) {
-  return static_cast<Index>(rate * real(strangers + 1) + 1e-9);
-}
-
-// Too few values set no threshold.
-double threshold(std::vector<double> values, double rate) {
-  std::sort(values.begin(), values.end(), std::greater<>());
-  const Index above = std::min(allowed_above(length(values), rate), length(values));
-  return above == 0 ? unlimited : values[above - 1];
-}
-
-// The higher of a rung's thresholds for the two kinds of window.
-double strictest(const std::vector<Outcome>& outcomes, Index rung, double Outcome::* value,
-                 double rate) {
-  std::array<std::vector<double>, 2> values;
-  for (const Outcome& outcome : outcomes) {
-    if (outcome.rung == rung) values[outcome.strided ? 1 : 0].push_back(outcome.*value);
-  }
-  return std::max(threshold(values[0], rate), threshold(values[1], rate));
-}
-
-struct HeldOut {
-  std::vector<Index> truth;  // each set's class, or -1
-  std::vector<Index> known;
-  std::vector<Index> strangers;
-  Index known_labels = 0;
+// The calibration sets as this model sees them.
+struct Sorted {
+  Numbered known;
+  Numbered strangers;  // numbered after the classes
   Index stranger_labels = 0;
+  Index seen = 0;
 };
 
-HeldOut sort_out(const ModelData& model, const Sets& sets, const std::vector<Label>& labels) {
-  check_labels(sets, labels, model.labels.data());
-  HeldOut held;
-  std::set<Label> seen;
-  SetReader reader(model.spec);
-  RowVector frame(model.spec.length);
-  for (Index set = 0; set < length(sets); ++set) {
-    held.truth.push_back(model.class_of(labels[set]));
-    const bool stranger = held.truth[set] < 0;
-    (stranger ? held.strangers : held.known).push_back(set);
-    if (seen.insert(labels[set]).second) ++(stranger ? held.stranger_labels : held.known_labels);
-    reader.open({sets[set], set});  // windows would miss some bad frames, and misnumber others
-    for (Index i = 0; i < sets[set].count; ++i) reader.read(i, frame.data());
-    reader.require_signal();
-  }
-  require(
-      !held.known.empty(),
-      "calibration needs held-out sets of the model's own classes, but no label is one of them");
-  return held;
-}
-
-// 1, 2, 3, 4, 6, 8, 12, ... and the greatest length that enough strangers reach.
-std::vector<Index> ladder(std::vector<Index> stranger_lengths, double rate, bool genuine) {
-  const double needed = std::ceil((1 - 1e-9) / rate) - 1;  // the fewest with any allowed above
-  require(real(stranger_lengths.size()) >= needed, "a false-accept rate of ", rate,
-          " needs at least ", needed, genuine ? " stranger sets" : " held-out sets",
-          ", but there are ", stranger_lengths.size());
-  std::sort(stranger_lengths.begin(), stranger_lengths.end(), std::greater<>());
-  const Index longest = stranger_lengths[std::max<Index>(static_cast<Index>(needed), 1) - 1];
-  std::vector<Index> lengths;
-  for (Index size = 1; size < longest;
-       size += size < 4 ? 1 : (size % 3 == 0 ? size / 3 : size / 2)) {
-    lengths.push_back(size);
-  }
-  lengths.push_back(longest);
-  return lengths;
-}
-
-// Each set gives each length a run of neighbouring frames, as a stream sees, and an even spread.
-std::vector<Outcome> try_windows(const ModelData& model, const Sets& sets,
-                                 const std::vector<Index>& chosen,
-                                 const std::vector<Index>& lengths, const Job& job) {
-  std::vector<Outcome> outcomes;
-  std::vector<InputSet> windows;
-  for (const Index set : chosen) {
-    const Frames& frames = sets[set];
-    for (Index rung = 0; rung < length(lengths) && lengths[rung] <= frames.count; ++rung) {
-      const Index size = lengths[rung];
-      Frames spread = frames.slice(0, size);
-      spread.frame_stride *= frames.count / size;
-      const Frames run = frames.slice(set * 7 % (frames.count - size + 1), size);
-      for (const bool strided : {false, true}) {
-        windows.push_back({strided ? spread : run, set, true});
-        outcomes.push_back({set, rung, strided, unlimited, 0, {}});
-      }
+// Drops from `held` the sets that the model was trained on.
+Sorted sort_out(const ModelData& model, LabelledSets& held) {
+  const std::vector<bool> seen =
+      model.state ? trained_on(*model.state, held.sets) : std::vector<bool>(held.sets.size());
+  Sorted sorted;
+  std::map<Label, Index> strangers;
+  std::vector<bool> dropped(held.sets.size());
+  for (Index i = 0; i < length(held.sets); ++i) {
+    const Index truth = model.class_of(held.labels[i]);
+    if (truth < 0) {
+      const Index next = model.classes.count() + length(strangers);
+      sorted.strangers.add(held.sets[i], strangers.emplace(held.labels[i], next).first->second);
+    } else if (seen[i]) {
+      dropped[i] = true;
+      ++sorted.seen;
+    } else {
+      sorted.known.add(held.sets[i], truth);
     }
   }
-  decide(model, windows, {0, true, false}, job, [&](Index i, const Decision& decision) {
-    if (decision.scale() == 0) return;
-    Outcome& outcome = outcomes[i];
-    outcome.evidence = decision.evidence(decision.best());
-    outcome.margin = decision.margin(decision.best());
-    outcome.class_scores = decision.standings();
-  });
-  return outcomes;
+  held = held.without(dropped);
+  sorted.stranger_labels = length(strangers);
+  return sorted;
+}
+
+Numbered training_probes(const ModelData& model, const std::vector<Index>& sets) {
+  Numbered probes;
+  for (const Index set : sets)
+    probes.add(as_frames(model.state.value().sets[set]), model.classes.of_set[set]);
+  return probes;
+}
+
+Repeats fit_repeats(const ModelData& model, const Sorted& sorted) {
+  const Index training = model.state ? length(model.state->sets) : 0;
+  KeptSets sets = training_probes(model, spaced(training, scale_sets)).sets;
+  for (const Numbered* source : {&sorted.known, &sorted.strangers}) {
+    for (const auto& set : source->thinned(scale_sets).sets) sets.push_back(set);
+  }
+  const Index most = std::clamp<Index>(4'000'000 / model.spec.length, 16, 512);
+  return Repeats::among(frames_at(sets, spaced(total_rows(sets), most)));
+}
+
+void add_shown(const Attempts& attempts, Attempts& all) {
+  std::copy_if(attempts.begin(), attempts.end(), std::back_inserter(all),
+               [](const Attempt& one) { return one.views > 0; });
 }
 
 // The projection has made its own classes unlike each other, so it is refitted without them.
-std::vector<Outcome> leave_classes_out(const ModelData& model, const Sets& sets,
-                                       const std::vector<Index>& truth,
-                                       const std::vector<Index>& lengths, const Job& job) {
-  const Index folds = std::min(model.classes.count(), most_folds);
-  std::vector<Outcome> outcomes;
-  for (Index fold = 0; fold < folds; ++fold) {
-    std::vector<bool> dropped;
-    dropped.reserve(model.classes.of_set.size());
-    for (const Index c : model.classes.of_set) dropped.push_back(c % folds == fold);
-    std::vector<Index> chosen;
-    for (Index set = 0; set < length(sets); ++set) {
-      if (truth[set] >= 0 && truth[set] % folds == fold) chosen.push_back(set);
+Attempts leave_classes_out(const ModelData& model, const Numbered& known, Rejection& rule,
+                           const Job& job) {
+  Attempts attempts;
+  const Index classes = model.classes.count();
+  const Classes held(known.numbers, classes);
+  const Index affordable =
+      std::clamp(refitted_rows / total_rows(model.state.value().sets), least_folds, most_folds);
+  // Of very many classes, one small group is enough.
+  const Index folds = std::max(std::min(classes, affordable), classes / enough_objects);
+  for (Index fold = 0; fold < folds && rule.strangers + rule.left_out < enough_objects; ++fold) {
+    Numbered probes;
+    std::vector<bool> dropped(model.classes.of_set.size());
+    const Index most = std::clamp<Index>(probes_a_fold * folds / classes / 2, 1, probes_a_class);
+    for (Index c = fold; c < classes; c += folds, ++rule.left_out) {
+      const std::vector<Index>& members = model.classes.members[c];
+      for (const Index set : members) dropped[set] = true;
+      for (const Index i : spaced(length(held.members[c]), most))
+        probes.add(known.sets[held.members[c][i]], c);
+      for (const Index i : spaced(length(members), most)) {
+        const auto& set = model.state.value().sets[members[i]];
+        if (set->has_frames() || held.members[c].empty()) probes.add(as_frames(set), c);
+      }
     }
-    if (chosen.empty()) continue;
-    const auto found = try_windows(trial_without(model, dropped, job), sets, chosen, lengths, job);
-    outcomes.insert(outcomes.end(), found.begin(), found.end());
+    add_shown(try_sets(trial_without(model, dropped, job), rule.repeats, probes.sets,
+                       probes.numbers, false, job),
+              attempts);
   }
-  return outcomes;
+  return attempts;
+}
+
+// Known sets: those that the model takes for their own class, and how many it was asked about.
+struct Recognised {
+  Attempts attempts;
+  Index asked = 0;
+
+  void ask(const ModelData& model, const Repeats& repeats, const Numbered& known, const Job& job) {
+    Attempts found = try_sets(model, repeats, known.sets, known.numbers, true, job);
+    decide(model, InputSet::list(known.sets), {model.options.n_neighbors, false, false}, job,
+           [&](Index i, const Decision& decision) {
+             if (decision.scale() == 0 || decision.best() != known.numbers[i]) found[i].views = 0;
+           });
+    add_shown(found, attempts);
+    asked += length(found);
+  }
+};
+
+// Fits the model's sharpness too, if it has none.
+Recognised ask_training_folds(ModelData& model, const Repeats& repeats, const Job& job) {
+  Recognised known;
+  std::vector<Scored> scored;
+  for_each_fold(model, job,
+                [&](const ModelData& trial, const KeptSets& sets, const std::vector<Index>& truth) {
+                  if (!model.findings.sharpness) score_known(trial, sets, truth, scored, job);
+                  Numbered probes{{}, truth};
+                  for (const auto& set : sets) probes.sets.push_back(as_frames(set));
+                  known.ask(trial, repeats, probes, job);
+                });
+  if (!scored.empty()) model.findings.sharpness = fit_sharpness(scored);
+  return known;
+}
+
+// With no strangers to be had, `earlier` supplies the thresholds.
+Rejection fit_rejection(ModelData& model, const Sorted& sorted, double rate,
+                        const Rejection* earlier, const Job& job) {
+  const bool can_leave_out = model.state && model.classes.count() >= least_classes;
+  require(can_leave_out || sorted.stranger_labels > 0 || earlier != nullptr,
+          model.state ? "calibrating without strangers needs a model of at least 3 classes"
+                      : "this model was saved without its training state, so it needs strangers",
+          ": add sets under a label that the model does not know, or give no rate, for "
+          "probabilities alone");
+  Rejection rule;
+  rule.rate = rate;
+  rule.repeats = fit_repeats(model, sorted);
+  rule.strangers = sorted.stranger_labels;
+  rule.held_out = length(sorted.known.sets);
+  rule.seen = sorted.seen;
+  if (earlier != nullptr) rule.inherited = earlier->inherited;
+
+  Recognised known;
+  known.ask(model, rule.repeats, sorted.known.thinned(most_known), job);
+  if (known.asked == 0 && model.state) known = ask_training_folds(model, rule.repeats, job);
+  const Attempts& named = known.attempts;
+  Attempts strangers;
+  add_shown(
+      try_sets(model, rule.repeats, sorted.strangers.sets, sorted.strangers.numbers, false, job),
+      strangers);
+  const Attempts left_out =
+      can_leave_out ? leave_classes_out(model, sorted.known, rule, job) : Attempts();
+
+  if (strangers.empty() && left_out.empty()) {
+    require(earlier != nullptr, "no calibration set shows anything");
+    rule.outdated = true;
+    rule.thresholds = earlier->thresholds;
+    const Vector evidence =
+        Vector::NullaryExpr(length(named), [&](Index i) { return named[i].whole(); });
+    if (!named.empty())
+      rule.thresholds.values =
+          rule.thresholds.values.cwiseMax(quantile(evidence, outdated_refusals));
+  } else {
+    // A lone stranger's spread says little, so the training sets must at least show the scale.
+    Recognised seen;
+    if (known.asked == 0 && model.state && left_out.empty())
+      seen.ask(model, rule.repeats,
+               training_probes(model, spaced(length(model.state->sets), probes_a_class)), job);
+    rule.thresholds = fit_thresholds(strangers, left_out, known.asked > 0 ? named : seen.attempts);
+  }
+  rule.outdated = rule.outdated || rule.inherited;
+  rule.named_from = Vector::Ones(rule.inherited ? 0 : known.asked);
+  for (Index i = 0; !rule.inherited && i < length(named); ++i)
+    rule.named_from[i] = rule.thresholds.rate_for(named[i].views, named[i].whole());
+  return rule;
 }
 
 }  // namespace
 
-bool Calibration::accepts(Index frames, double evidence, double margin) const {
-  const Index rung = std::lower_bound(lengths.begin(), lengths.end(), frames) - lengths.begin();
-  // Past the ladder a stranger's score keeps rising, but its margin does not.
-  if (rung == length(lengths)) return evidence > thresholds[rung - 1] && margin >= long_margin;
-  return evidence > thresholds[rung] &&
-         (rung == 0 || lengths[rung] == frames || evidence > thresholds[rung - 1]);
+// Otherwise the object would count as a perfect look-alike of itself, and nothing would be named.
+LabelledSets without_enrolled(const LabelledSets& held, const ModelData& before,
+                              const ModelData& after, const Job& job) {
+  if (!before.rejection || !before.rejection->weighs_views()) return held;
+  const Rejection& rule = *before.rejection;
+  Numbered strangers;
+  for (Index i = 0; i < length(held.sets); ++i) {
+    if (after.class_of(held.labels[i]) < 0) strangers.add(held.sets[i], i);
+  }
+  std::vector<bool> dropped(held.sets.size());
+  std::map<Label, Index> votes;  // for dropping all of a label's sets
+  for (const Attempt& one :
+       try_sets(after, rule.repeats, strangers.sets, strangers.numbers, false, job)) {
+    dropped[one.object] = one.views > 0 && before.class_of(after.labels[one.nearest]) < 0 &&
+                          one.whole() > rule.thresholds.at(one.views, past_doubt);
+    votes[held.labels[one.object]] += dropped[one.object] ? 1 : -1;
+  }
+  for (const Index i : strangers.numbers) dropped[i] = dropped[i] || votes[held.labels[i]] >= 0;
+  return held.without(dropped);
+}
+
+void calibrate(ModelData& model, LabelledSets held, std::optional<double> rate,
+               const Rejection* earlier, const Job& job) {
+  const Sorted sorted = sort_out(model, held);
+  if (!sorted.known.sets.empty()) {
+    const Numbered some = sorted.known.thinned(most_known);
+    std::vector<Scored> scored;
+    score_known(model, some.sets, some.numbers, scored, job);
+    model.findings.sharpness = fit_sharpness(scored);
+  } else if (!rate && !model.findings.sharpness && model.state) {
+    cross_validate(model, job);
+  }
+  model.rejection.reset();
+  if (rate) model.rejection = fit_rejection(model, sorted, *rate, earlier, job);
+  if (model.state) model.state->held = std::move(held);
 }
 
 Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels,
                        std::optional<double> false_accept_rate, const Run& run) const {
-  const double rate = false_accept_rate.value_or(0.5);
-  require(rate > 0 && rate < 1, "false_accept_rate must be between 0 and 1, not ", rate);
-  const ModelData& model = *data_;
-  const HeldOut held = sort_out(model, sets, labels);
+  if (false_accept_rate) check_rate(*false_accept_rate);
+  if (!sets.empty() || !labels.empty()) check_labels(sets, labels, data_->labels.data());
   const Job job(run);
-  ModelData calibrated = model;
-  if (!false_accept_rate) {
-    std::vector<InputSet> known;
-    std::vector<Index> truth;
-    for (const Index set : held.known) {
-      known.push_back({sets[set], set});
-      truth.push_back(held.truth[set]);
-    }
-    calibrated.findings.sharpness =
-        fit_sharpness(score_known(model, known, truth, job), length(known));
-    calibrated.calibration.reset();
-    return Model(std::move(calibrated));
-  }
-  const bool can_leave_out = model.classes.count() >= 3;
-  require(can_leave_out || !held.strangers.empty(),
-          "calibrating without strangers needs a model of at least 3 classes: add sets under a "
-          "label that the model does not know, or give no rate, for probabilities alone");
-  std::vector<Index> stranger_lengths;
-  for (const Index set : held.strangers.empty() ? held.known : held.strangers)
-    stranger_lengths.push_back(sets[set].count);
-  const std::vector<Index> lengths = ladder(stranger_lengths, rate, !held.strangers.empty());
+  ModelData model = *data_;
+  softspan::calibrate(model, {keep_frames(model.spec, InputSet::list(sets), true, job), labels},
+                      false_accept_rate, nullptr, job);
+  require(false_accept_rate || model.findings.sharpness,
+          "probabilities need held-out sets of the model's own classes, but there are none");
+  return Model(std::move(model));
+}
 
-  std::vector<Scored> known;
-  for (Outcome& outcome : try_windows(model, sets, held.known, lengths, job))
-    known.emplace_back(std::move(outcome.class_scores), held.truth[outcome.set]);
-  calibrated.findings.sharpness = fit_sharpness(known, length(held.known));
-  const std::vector<Outcome> strangers = try_windows(model, sets, held.strangers, lengths, job);
-  std::vector<Outcome> left_out;
-  // Sets of one stranger are much alike, so a handful of strangers is not trusted alone.
-  const bool handful =
-      allowed_above(held.stranger_labels, rate) == 0 && held.stranger_labels < held.known_labels;
-  if (held.strangers.empty() || (handful && can_leave_out && model.state)) {
-    left_out = leave_classes_out(model, sets, held.truth, lengths, job);
-  }
-
-  const auto limit = [&](Index rung, double Outcome::* value) {
-    return std::max(strictest(strangers, rung, value, rate),
-                    strictest(left_out, rung, value, rate));
-  };
-  Calibration calibration{rate, lengths, Vector(length(lengths)), unlimited};
-  for (Index rung = 0; rung < length(lengths); ++rung)
-    calibration.thresholds[rung] = limit(rung, &Outcome::evidence);
-  // A mean over frames does not rise with their number.
-  if (!model.matcher->averages_frames())
-    calibration.long_margin = limit(length(lengths) - 1, &Outcome::margin);
-
-  calibrated.calibration = std::move(calibration);
-  return Model(std::move(calibrated));
+Model Model::with_false_accept_rate(double rate) const {
+  check_rate(rate);
+  ModelData model = *data_;
+  require(model.rejection.has_value(), "the model has no threshold to move: calibrate it first");
+  require(!model.rejection->inherited,
+          "an earlier release set this model's threshold, for one rate only: calibrate it again");
+  model.rejection->rate = rate;
+  return Model(std::move(model));
 }
 
 }  // namespace softspan

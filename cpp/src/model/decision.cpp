@@ -44,8 +44,14 @@ const RowVector& Decision::probabilities() {
   return probabilities_;
 }
 
+bool Decision::passes_inherited(Index frames) const {
+  return !model_.rejection || !model_.rejection->inherited ||
+         model_.rejection->inherited->accepts(frames, scores_->classes(query_, best_) / scale(),
+                                              margin(best_));
+}
+
 Match Decision::match(const std::shared_ptr<const ModelData>& owner, Index class_index,
-                      Index frames) {
+                      bool known) {
   if (scale() == 0) return {};
   Match found{{},
               class_index,
@@ -53,10 +59,9 @@ Match Decision::match(const std::shared_ptr<const ModelData>& owner, Index class
               scores_->classes(query_, class_index),
               margin(class_index),
               {}};
-  const auto& calibration = model_.calibration;
+
   if (model_.findings.sharpness) found.confidence = probabilities()[class_index];
-  if (!calibration || calibration->accepts(frames, evidence(best_), margin(best_)))
-    found.label = {owner, &model_.labels[class_index]};
+  if (known) found.label = {owner, &model_.labels[class_index]};
   return found;
 }
 

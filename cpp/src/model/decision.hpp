@@ -20,15 +20,14 @@ class Decision {
   Index best() const { return best_; }
   /// What ranks the classes. best() alone has the greatest.
   const RowVector& standings() const { return standings_; }
-  /// A class's score over the query's scale, and its lead over the others on that scale.
-  double evidence(Index class_index) const {
-    return scores_->classes(query_, class_index) / scale();
-  }
+  RowVector class_scores() const { return scores_->classes.row(query_); }
+  /// A class's lead over the others, over the query's scale.
   double margin(Index class_index) const;
   /// Needs the model's sharpness.
   const RowVector& probabilities();
-  /// The match with a class, for a query of that many frames.
-  Match match(const std::shared_ptr<const ModelData>& owner, Index class_index, Index frames);
+  /// Whether a query of that many frames passes the model's version 1 thresholds, if it has any.
+  bool passes_inherited(Index frames) const;
+  Match match(const std::shared_ptr<const ModelData>& owner, Index class_index, bool known);
 
  private:
   Index neighbor(Index class_index) const;
@@ -51,9 +50,9 @@ void decide(const ModelData& model, const std::vector<InputSet>& sets, Request r
 
 /// A held-out set's standings, which are empty if it vanished, and its class.
 using Scored = std::pair<RowVector, Index>;
-std::vector<Scored> score_known(const ModelData& model, const std::vector<InputSet>& sets,
-                                const std::vector<Index>& truth, const Job& job);
-/// The outcomes come from that many `sets`.
-double fit_sharpness(const std::vector<Scored>& outcomes, Index sets);
+/// Appends to `outcomes`.
+void score_known(const ModelData& model, const KeptSets& sets, const std::vector<Index>& truth,
+                 std::vector<Scored>& outcomes, const Job& job);
+double fit_sharpness(const std::vector<Scored>& outcomes);
 
 }  // namespace softspan

@@ -27,7 +27,7 @@ KeptSet keep_moments(InputSpec spec, InputSet set, const Job& job) {
   reach = reach.cwiseMax(1e-30 * widest);
   spec.transform.origin = (first + sum / real(set.frames.count)) / reader.scale();
   spec.transform.scale = (reach / widest).cwiseInverse().cwiseMin(1e300 / widest * reader.scale());
-  set.may_be_blank = true;
+  set.is_part = true;
   const KeptSet factor = *Encoder(spec, Embedding(spec.length)).factors({set}, job)[0];
 
   const Index rank = factor.rows.rows();

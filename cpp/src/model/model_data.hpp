@@ -2,24 +2,30 @@
 #pragma once
 
 #include "methods/method.hpp"
+#include "model/rejection.hpp"
 
 namespace softspan {
 
-/// Thresholds for strangers, by the query's length.
-struct Calibration {
-  double false_accept_rate = 0;
-  std::vector<Index> lengths;  ///< ascending
-  Vector thresholds;           ///< on a score over its scale
-  double long_margin = 0;      ///< the margin that a query longer than all of them also needs
+struct LabelledSets {
+  KeptSets sets;
+  std::vector<Label> labels;
 
-  bool accepts(Index frames, double evidence, double margin) const;
+  LabelledSets without(const std::vector<bool>& dropped) const {
+    LabelledSets rest;
+    for (Index i = 0; i < length(sets); ++i) {
+      if (!dropped[i]) rest.sets.push_back(sets[i]), rest.labels.push_back(labels[i]);
+    }
+    return rest;
+  }
 };
 
 /// What enrolment needs in place of the original sets. Models made from one another share parts.
 struct TrainingState {
   Keeps keeps;
   KeptSets sets;
+  std::vector<std::optional<Label>> ids;  ///< a set without one goes by its place
   ClassCache cache;
+  std::optional<LabelledSets> held;  ///< the calibration sets, once calibrated
 };
 
 struct ModelData {
@@ -31,7 +37,7 @@ struct ModelData {
   Trained matcher;
   Findings findings;
   std::optional<TrainingState> state;
-  std::optional<Calibration> calibration;
+  std::optional<Rejection> rejection;
 
   /// -1 for a label that the model does not know.
   Index class_of(const Label& label) const;
@@ -50,9 +56,24 @@ inline InputSpec spec_for(const Options& given, const Frames& first,
 Keeps keeps_for(const Options& options);
 KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Keeps keeps,
                    const Job& job);
-/// The model without the marked training sets, and with no cross-validation of its own.
+/// Which of the sets, whole or for the most part, the model was trained on.
+std::vector<bool> trained_on(const TrainingState& state, const KeptSets& sets);
+
+/// The model trained, with all that it chose, on other sets in the places of its own; null for
+/// none.
+ModelData trial_with(const ModelData& model, const KeptSets& sets, const Job& job);
 ModelData trial_without(const ModelData& model, const std::vector<bool>& dropped, const Job& job);
-/// Gives the model its probabilities.
+/// Calls use(trial model, the sets held out of it, their classes) for each fold that holds any.
+void for_each_fold(
+    const ModelData& model, const Job& job,
+    const std::function<void(const ModelData&, const KeptSets&, const std::vector<Index>&)>& use);
+/// Gives the model its probabilities, if any set can be held out.
 void cross_validate(ModelData& model, const Job& job);
+/// The calibration sets, less any strangers that plainly are a class that has just been enrolled.
+LabelledSets without_enrolled(const LabelledSets& held, const ModelData& before,
+                              const ModelData& after, const Job& job);
+/// Gives it probabilities and, with a rate, a threshold. `earlier` is the rule before it changed.
+void calibrate(ModelData& model, LabelledSets held, std::optional<double> rate,
+               const Rejection* earlier, const Job& job);
 
 }  // namespace softspan

@@ -45,19 +45,66 @@ Spectrum spectrum_of(const MatrixView& columns) {
   return {to_vector(columns.col(0)), to_vector(columns.col(1))};
 }
 
-void write_state(const ModelData& model, const TrainingState& state, ArchiveWriter& archive) {
-  const KeptSets& kept = state.sets;
+void write_labels(ArchiveWriter& archive, const std::string& name,
+                  const std::vector<Label>& labels) {
+  Json list = Json::array();
+  for (const Label& label : labels) list.push_back(label_to_json(label));
+  archive.add_text(name, list.dump());
+}
+
+std::vector<Label> read_labels(const ArchiveReader& archive, const std::string& name) {
+  std::vector<Label> labels;
+  for (const Json& label : parse_json(archive.text(name))) {
+    require_intact(is_label(label), "a label is neither text nor an integer");
+    labels.push_back(label_from_json(label));
+  }
+  return labels;
+}
+
+void write_sets(ArchiveWriter& archive, const std::string& name, const KeptSets& kept, Keeps keeps,
+                Index features) {
   const Index sets = length(kept);
-  add_stacked<float>(archive, "state.sets", sets, model.spec.length,
+  add_stacked<float>(archive, name + ".sets", sets, features,
                      [&](Index i) -> const auto& { return kept[i]->rows; });
-  archive.add("state.log_scales",
+  archive.add(name + ".log_scales",
               Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_scale; }));
   const auto origin = [&](Index i, Index j) { return kept[i]->origin[j]; };
-  if (state.keeps != Keeps::factor)
-    archive.add("state.origins", Matrix::NullaryExpr(sets, model.spec.length, origin));
-  if (state.keeps == Keeps::moments)
-    archive.add("state.log_weights",
+  if (keeps != Keeps::factor)
+    archive.add(name + ".origins", Matrix::NullaryExpr(sets, features, origin));
+  if (keeps == Keeps::moments)
+    archive.add(name + ".log_weights",
                 Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_weight; }));
+}
+
+KeptSets read_sets(const ArchiveReader& archive, const std::string& name, Index sets, Keeps keeps,
+                   Index features) {
+  const bool frames = keeps != Keeps::factor;
+  auto rows = read_stacked<float>(archive, name + ".sets", sets, features);
+  const auto log_scales = archive.matrix<double>(name + ".log_scales", sets, 1);
+  const Vector log_weights = keeps == Keeps::moments
+                                 ? Vector(archive.matrix<double>(name + ".log_weights", sets, 1))
+                                 : Vector::Zero(sets);
+  const Matrix origins =
+      frames ? Matrix(archive.matrix<double>(name + ".origins", sets, features)) : Matrix(sets, 0);
+  KeptSets kept;
+  for (Index i = 0; i < sets; ++i) {
+    require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
+                   "a kept set is empty");
+    kept.push_back(std::make_shared<const KeptSet>(
+        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0), log_weights[i]}));
+  }
+  return kept;
+}
+
+void write_state(const ModelData& model, const TrainingState& state, ArchiveWriter& archive) {
+  write_sets(archive, "state", state.sets, state.keeps, model.spec.length);
+  Json ids = Json::array();
+  for (const auto& id : state.ids) ids.push_back(id ? label_to_json(*id) : Json());
+  archive.add_text("state.ids", ids.dump());
+  if (state.held) {
+    write_labels(archive, "held.labels", state.held->labels);
+    write_sets(archive, "held", state.held->sets, Keeps::frames, model.spec.length);
+  }
   const auto& spans = state.cache.solutions;
   if (spans.empty()) return;
   archive.add_indices("state.m", {state.cache.m});
@@ -71,22 +118,26 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   const Index sets = length(model.classes.of_set);
   const bool moments = archive.has("state.log_weights");
   const bool frames = archive.has("state.origins");
-  TrainingState state{moments ? Keeps::moments : frames ? Keeps::frames : Keeps::factor, {}, {}};
+  TrainingState state{moments  ? Keeps::moments
+                      : frames ? Keeps::frames
+                               : Keeps::factor,
+                      {},
+                      {},
+                      {},
+                      {}};
   const bool wants_frames = keeps_for(model.options) == Keeps::frames;
   require_intact(wants_frames == (state.keeps == Keeps::frames) && (frames || !moments),
                  "the training state is of another method");
-  const Vector log_weights =
-      moments ? Vector(archive.matrix<double>("state.log_weights", sets, 1)) : Vector::Zero(sets);
-  auto rows = read_stacked<float>(archive, "state.sets", sets, model.spec.length);
-  const auto log_scales = archive.matrix<double>("state.log_scales", sets, 1);
-  const Matrix origins =
-      frames ? Matrix(archive.matrix<double>("state.origins", sets, model.spec.length))
-             : Matrix(sets, 0);
-  for (Index i = 0; i < sets; ++i) {
-    require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
-                   "a training set is empty");
-    state.sets.push_back(std::make_shared<const KeptSet>(
-        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0), log_weights[i]}));
+  state.sets = read_sets(archive, "state", sets, state.keeps, model.spec.length);
+  const Json ids =
+      archive.has("state.ids") ? parse_json(archive.text("state.ids")) : Json(sets, nullptr);
+  for (const Json& id : ids)
+    state.ids.push_back(is_label(id) ? std::optional(label_from_json(id)) : std::nullopt);
+  require_intact(length(state.ids) == sets, "the sets and their ids differ in number");
+  if (archive.has("held.labels")) {
+    const std::vector<Label> labels = read_labels(archive, "held.labels");
+    state.held = {read_sets(archive, "held", length(labels), Keeps::frames, model.spec.length),
+                  labels};
   }
   if (!archive.has("state.spans.rows")) return state;
   // Of solutions that cannot serve again only the spectra are kept.
@@ -104,29 +155,8 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   return state;
 }
 
-void write_calibration(const Calibration& calibration, ArchiveWriter& archive) {
-  archive.add_number("calibration.rate", calibration.false_accept_rate);
-  archive.add_indices("calibration.lengths", calibration.lengths);
-  archive.add("calibration.thresholds", calibration.thresholds);
-  archive.add_number("calibration.long_margin", calibration.long_margin);
-}
-
-Calibration read_calibration(const ArchiveReader& archive) {
-  const Vector thresholds = archive.matrix<double>("calibration.thresholds", any, 1);
-  const std::vector<Index> lengths =
-      archive.indices("calibration.lengths", thresholds.size(), limits::frames);
-  require_intact(!lengths.empty() && std::is_sorted(lengths.begin(), lengths.end()),
-                 "the calibration is out of order");
-  return {archive.number("calibration.rate"), lengths, thresholds,
-          archive.number("calibration.long_margin")};
-}
-
-std::vector<Label> read_labels(const ArchiveReader& archive) {
-  std::vector<Label> labels;
-  for (const Json& label : parse_json(archive.text("labels"))) {
-    require_intact(is_label(label), "a label is neither text nor an integer");
-    labels.push_back(label_from_json(label));
-  }
+std::vector<Label> read_classes(const ArchiveReader& archive) {
+  const std::vector<Label> labels = read_labels(archive, "labels");
   require_intact(
       !labels.empty() && labels.front().index() == labels.back().index() &&
           std::adjacent_find(labels.begin(), labels.end(), std::greater_equal<>()) == labels.end(),
@@ -165,7 +195,7 @@ ModelData read_model(const ArchiveReader& archive) {
   require_intact(model.options.method == model.given.method, "it names two methods");
   model.options = method_options(model.options);
   model.spec = read_spec(archive, model.given);
-  model.labels = read_labels(archive);
+  model.labels = read_classes(archive);
   model.classes = {archive.indices("set_classes", any, length(model.labels) - 1),
                    length(model.labels)};
   for (const auto& members : model.classes.members)
@@ -180,7 +210,7 @@ ModelData read_model(const ArchiveReader& archive) {
     model.findings.held_out = archive.indices("held_out.sets", 1, length(model.classes.of_set))[0];
     model.findings.held_out_accuracy = archive.number("held_out.accuracy");
   }
-  if (archive.has("calibration.rate")) model.calibration = read_calibration(archive);
+  model.rejection = Rejection::read(archive, model.spec.length);
   if (archive.has("state.sets.rows")) model.state = read_state(archive, model);
   return model;
 }
@@ -190,9 +220,7 @@ ModelData read_model(const ArchiveReader& archive) {
 std::string Model::to_bytes(bool training_state) const {
   const ModelData& model = *data_;
   ArchiveWriter archive;
-  Json labels = Json::array();
-  for (const Label& label : model.labels) labels.push_back(label_to_json(label));
-  archive.add_text("labels", labels.dump());
+  write_labels(archive, "labels", model.labels);
   archive.add_text("options", options_to_json(model.given));
   archive.add_text("chosen", options_to_json(model.options));
   archive.add_indices("frame_shape", model.spec.shape);
@@ -207,7 +235,7 @@ std::string Model::to_bytes(bool training_state) const {
     archive.add_indices("held_out.sets", {model.findings.held_out});
     archive.add_number("held_out.accuracy", *model.findings.held_out_accuracy);
   }
-  if (model.calibration) write_calibration(*model.calibration, archive);
+  if (model.rejection) model.rejection->write(archive);
   if (model.state && training_state) write_state(model, *model.state, archive);
   return archive.finish();
 }

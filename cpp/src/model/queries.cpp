@@ -1,5 +1,5 @@
 // The calls that only read a model.
-#include "model/decision.hpp"
+#include "model/witness.hpp"
 
 namespace softspan {
 namespace {
@@ -33,11 +33,21 @@ Match Model::classify(const Frames& frames, const Run& run) const { return top(f
 std::vector<Match> Model::top(const Frames& frames, Index k, const Run& run) const {
   require(k >= 1, "k must be at least 1, not ", k);
   std::vector<Match> matches(std::min(k, data_->classes.count()));
-  decide(*data_, {{frames}}, {}, Job(run), [&](Index, Decision& decision) {
+  const Job job(run);
+  // Rejection reads the frames again, so images become vectors first.
+  InputSet set{frames};
+  KeptSets vectors;
+  if (data_->rejection && data_->spec.extractor) {
+    vectors = keep_frames(data_->spec, {set}, false, job);
+    set = InputSet::list(vectors)[0];
+  }
+  decide(*data_, {set}, {}, job, [&](Index, Decision& decision) {
+    std::optional<Witness> witness;
+    if (data_->rejection) witness.emplace(*data_, data_->rejection->repeats);
+    const bool known = decision.scale() > 0 && (!witness || witness->judge(set, decision, job));
     std::vector<Index> order;
     rank_best(decision.standings(), length(matches), order);
-    for (Index i = 0; i < length(matches); ++i)
-      matches[i] = decision.match(data_, order[i], frames.count);
+    for (Index i = 0; i < length(matches); ++i) matches[i] = decision.match(data_, order[i], known);
   });
   return matches;
 }
@@ -115,7 +125,7 @@ Options Model::chosen() const {
   options.features = data_->given.features;
   options.notes = data_->given.notes;
   if (found.gamma > 0) options.gamma = found.gamma;
-  if (data_->matcher->averages_frames() && found.dimensions > 0)
+  if (data_->matcher->pools() == Pooling::mean && found.dimensions > 0)
     options.n_components = found.dimensions;
   return options;
 }
@@ -132,9 +142,14 @@ Summary Model::summary() const {
   summary.probabilities = data_->findings.sharpness.has_value();
   summary.held_out_accuracy = data_->findings.held_out_accuracy;
   summary.held_out = data_->findings.held_out;
-  if (data_->calibration) summary.false_accept_rate = data_->calibration->false_accept_rate;
+  if (data_->rejection) {
+    summary.false_accept_rate = data_->rejection->rate;
+    summary.calibration = data_->rejection->report();
+  }
   if (data_->state) {
     summary.enrollable = true;
+    for (const auto& id : data_->state->ids)
+      summary.ids.push_back(id.value_or(length(summary.ids)));
     for (const auto& solution : data_->state->cache.solutions)
       summary.within_class.push_back(solution->spectrum);
   }

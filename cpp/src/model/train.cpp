@@ -1,4 +1,6 @@
 // Training, enrolment and forgetting are one procedure: kept sets in, a model out.
+#include <set>
+
 #include "archive/json.hpp"
 #include "model/model_data.hpp"
 #include "model/option_table.hpp"
@@ -11,35 +13,62 @@ struct Material {
   Keeps keeps = Keeps::frames;
   KeptSets sets;
   std::vector<Label> labels;
+  std::vector<std::optional<Label>> ids;
   std::map<Label, std::shared_ptr<const Solution>> solutions;
   Index m = 0;
 };
 
-Material material_of(const ModelData& model, const std::vector<bool>& dropped) {
+const TrainingState& state_of(const ModelData& model) {
   require(model.state.has_value(),
           "this model was saved without its training state, so it only classifies: it cannot "
-          "enrol, forget, or calibrate without strangers");
-  const TrainingState& state = model.state.value();
+          "enrol or forget");
+  return model.state.value();
+}
+
+// `sets` take the places of the model's own; null for none.
+Material material_of(const ModelData& model, const KeptSets& sets) {
+  const TrainingState& state = state_of(model);
   Material material;
   material.keeps = state.keeps;
   material.m = state.cache.m;
   for (Index c = 0; c < length(state.cache.solutions); ++c)
     material.solutions[model.labels[c]] = state.cache.solutions[c];
-  for (Index set = 0; set < length(state.sets); ++set) {
+  for (Index set = 0; set < length(sets); ++set) {
     const Label& label = model.labels[model.classes.of_set[set]];
-    if (dropped[set]) {
-      material.solutions.erase(label);
-    } else {
-      material.sets.push_back(state.sets[set]);
-      material.labels.push_back(label);
-    }
+    if (sets[set] != state.sets[set]) material.solutions.erase(label);
+    if (!sets[set]) continue;
+    material.sets.push_back(sets[set]);
+    material.labels.push_back(label);
+    material.ids.push_back(state.ids[set]);
   }
   return material;
 }
 
+std::string quoted(const Label& label) {
+  return label_to_json(label).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void require_text(const Label& label, const char* what, Index set) {
+  try {
+    if (label.index() == 1) Json(std::get<1>(label)).dump();
+  } catch (const Json::type_error&) {
+    throw InputError(text("the ", what, " of set ", set, " is not UTF-8 text"));
+  }
+}
+
+void add_ids(const Examples& examples, std::vector<std::optional<Label>>& ids) {
+  require(examples.ids.empty() || examples.ids.size() == examples.sets.size(), "there are ",
+          examples.sets.size(), " sets but ", examples.ids.size(), " ids: each set needs one id");
+  for (Index i = 0; i < length(examples.ids); ++i) require_text(examples.ids[i], "id", i);
+  ids.insert(ids.end(), examples.ids.begin(), examples.ids.end());
+  ids.resize(ids.size() + examples.sets.size() - examples.ids.size());
+}
+
 // Trains on the material and on any new sets.
-ModelData build(const Options& given, const InputSpec& spec, Material material, const Sets& sets,
-                const std::vector<Label>& labels, const Job& job) {
+ModelData build(const Options& given, const InputSpec& spec, Material material,
+                const Examples& examples, const Job& job) {
+  const std::vector<Label>& labels = examples.labels;
+  add_ids(examples, material.ids);
   const MethodRow& method = row_of(given.method);
   ModelData model{given, method_options(given), spec, {}, {}, {}, {}, {}, {}};
   material.labels.insert(material.labels.end(), labels.begin(), labels.end());
@@ -52,9 +81,9 @@ ModelData build(const Options& given, const InputSpec& spec, Material material, 
   for (const Label& label : material.labels) set_classes.push_back(model.class_of(label));
   model.classes = {std::move(set_classes), length(model.labels)};
 
-  TrainingState& state =
-      model.state.emplace(TrainingState{material.keeps, std::move(material.sets), {}});
-  for (auto& set : keep_sets(model.spec, InputSet::list(sets), state.keeps, job))
+  TrainingState& state = model.state.emplace(
+      TrainingState{material.keeps, std::move(material.sets), std::move(material.ids), {}, {}});
+  for (auto& set : keep_sets(model.spec, InputSet::list(examples.sets), state.keeps, job))
     state.sets.push_back(std::move(set));
   for (const Label& label : labels) material.solutions.erase(label);
   ClassCache earlier{material.m, {}};
@@ -69,7 +98,35 @@ ModelData build(const Options& given, const InputSpec& spec, Material material, 
                                 model.findings,
                                 job});
   if (model.options.probability) cross_validate(model, job);
+  require(!model.options.probability || model.findings.sharpness,
+          "probability needs a class with at least 2 sets, to hold one out; or call calibrate with "
+          "other sets");
   return model;
+}
+
+// The model on `sets` and the examples, calibrated as it was. Nothing stays of a class that goes.
+ModelData changed(const ModelData& model, const KeptSets& sets, const Examples& examples,
+                  const Label* forgotten, const Job& job) {
+  Material material = material_of(model, sets);
+  std::set<Label> gone(model.labels.begin(), model.labels.end());
+  for (const Label& label : material.labels) gone.erase(label);
+  if (forgotten != nullptr) gone.insert(*forgotten);
+  Options given = model.given;
+  for (const Label& label : gone) {
+    if (given.class_weight) given.class_weight->weights.erase(label);
+  }
+  ModelData next = build(given, model.spec, std::move(material), examples, job);
+
+  const std::optional<LabelledSets>& held = state_of(model).held;
+  if (!held && !model.rejection) return next;
+  LabelledSets all = held.value_or(LabelledSets());
+  if (next.classes.count() > model.classes.count()) all = without_enrolled(all, model, next, job);
+  std::vector<bool> dropped;
+  for (const Label& label : all.labels) dropped.push_back(gone.count(label) > 0);
+  const Rejection* const earlier = model.rejection ? &*model.rejection : nullptr;
+  calibrate(next, all.without(dropped),
+            earlier != nullptr ? std::optional(earlier->rate) : std::nullopt, earlier, job);
+  return next;
 }
 
 }  // namespace
@@ -92,48 +149,71 @@ void check_labels(const Sets& sets, const std::vector<Label>& labels, const Labe
             i, " is ",
             labels[i].index() == 0 ? "an integer, but the others are text"
                                    : "text, but the others are integers");
-    try {
-      if (labels[i].index() == 1) Json(std::get<1>(labels[i])).dump();
-    } catch (const Json::type_error&) {
-      throw InputError(text("the label of set ", i, " is not UTF-8 text"));
-    }
+    require_text(labels[i], "label", i);
   }
 }
 
+ModelData trial_with(const ModelData& model, const KeptSets& sets, const Job& job) {
+  Material material = material_of(model, sets);
+  Options options = model.options;
+  options.probability = false;
+  options.n_neighbors =
+      static_cast<int>(std::min<Index>(options.n_neighbors, length(material.sets)));
+  return build(options, model.spec, std::move(material), {}, job);
+}
+
 ModelData trial_without(const ModelData& model, const std::vector<bool>& dropped, const Job& job) {
-  Options given = model.given;
-  given.probability = false;
-  return build(given, model.spec, material_of(model, dropped), {}, {}, job);
+  KeptSets sets = state_of(model).sets;
+  for (Index set = 0; set < length(sets); ++set) {
+    if (dropped[set]) sets[set] = nullptr;
+  }
+  return trial_with(model, sets, job);
 }
 
 Model::Model(ModelData data) : data_(std::make_shared<const ModelData>(std::move(data))) {}
 
-Model Model::train(const Sets& sets, const std::vector<Label>& labels, const Options& options,
-                   const Run& run) {
+Model Model::train(const Examples& examples, const Options& options, const Run& run) {
   Material material;
   material.keeps = keeps_for(method_options(options));
   options_to_json(options);  // a model that could not be saved is refused now
-  check_labels(sets, labels, nullptr);
-  return Model(build(options, spec_for(options, sets[0]), material, sets, labels, Job(run)));
+  check_labels(examples.sets, examples.labels, nullptr);
+  return Model(build(options, spec_for(options, examples.sets[0]), material, examples, Job(run)));
 }
 
-Model Model::enrol(const Sets& sets, const std::vector<Label>& labels, const Run& run) const {
-  check_labels(sets, labels, data_->labels.data());
-  return Model(build(data_->given, data_->spec,
-                     material_of(*data_, std::vector<bool>(data_->classes.of_set.size())), sets,
-                     labels, Job(run)));
+Model Model::enrol(const Examples& examples, const Run& run) const {
+  check_labels(examples.sets, examples.labels, data_->labels.data());
+  return Model(changed(*data_, state_of(*data_).sets, examples, nullptr, Job(run)));
 }
 
 Model Model::forget(const Label& label, const Run& run) const {
+  const TrainingState& state = state_of(*data_);
   const Index forgotten = data_->class_of(label);
+  require(forgotten >= 0 || (state.held && std::count(state.held->labels.begin(),
+                                                      state.held->labels.end(), label) > 0),
+          "the model has no class ", quoted(label));
+  KeptSets sets = state.sets;
+  for (Index set = 0; set < length(sets); ++set) {
+    if (data_->classes.of_set[set] == forgotten) sets[set] = nullptr;
+  }
+  return Model(changed(*data_, sets, {}, &label, Job(run)));
+}
 
-  require(forgotten >= 0, "the model has no class ",
-          label_to_json(label).dump(-1, ' ', false, Json::error_handler_t::replace));
-  std::vector<bool> dropped(data_->classes.of_set.size());
-  for (const Index set : data_->classes.members[forgotten]) dropped[set] = true;
-  Options given = data_->given;
-  if (given.class_weight) given.class_weight->weights.erase(label);  // which would keep its name
-  return Model(build(given, data_->spec, material_of(*data_, dropped), {}, {}, Job(run)));
+Model Model::forget_sets(const std::vector<Label>& ids, const Run& run) const {
+  const TrainingState& state = state_of(*data_);
+  std::multimap<Label, Index> places;
+  for (Index set = 0; set < length(state.ids); ++set) {
+    if (const auto& id = state.ids[set]) places.emplace(*id, set);
+  }
+  for (Index set = 0; set < length(state.ids); ++set) {
+    if (!state.ids[set] && places.count(set) == 0) places.emplace(set, set);
+  }
+  KeptSets sets = state.sets;
+  for (const Label& id : ids) {
+    const auto [first, end] = places.equal_range(id);
+    require(first != end, "the model has no set ", quoted(id));
+    for (auto found = first; found != end; ++found) sets[found->second] = nullptr;
+  }
+  return Model(changed(*data_, sets, {}, nullptr, Job(run)));
 }
 
 }  // namespace softspan

@@ -1,5 +1,7 @@
 #include "views/blended_view.hpp"
 
+#include <numeric>
+
 #include "linalg/products.hpp"
 
 namespace softspan {
@@ -19,14 +21,14 @@ class Sitter {
                          auto& [reader, frame] = readers_[worker];
                          if (first == 0) reader.open(sets[set]);
                          for (Index i = 0; i < out.rows(); ++i) {
-                           reader.read(first + i, frame.data());
+                           reader.read(sets[set].frame(first + i), frame.data());
                            out.row(i) = frame.cast<float>();
                          }
-                         if (first + out.rows() == sets[set].frames.count) reader.require_signal();
+                         if (first + out.rows() == sets[set].size()) reader.require_signal();
                        }};
     for (Index set = 0; set < count; ++set) {
       check_set(spec_, sets[set]);
-      supply.lengths.push_back(sets[set].frames.count);
+      supply.lengths.push_back(sets[set].size());
     }
     portrayer_.portray(supply, portraits_, job);
     return portraits_;
@@ -82,6 +84,7 @@ struct BlendedMatcher final : Matcher {
       finish(subspaces, portraits.means, request.sets, out, job);
     };
   }
+  Pooling pools() const override { return Pooling::whole; }
   Scorer scorer() const override { return scorer_for(spec); }
   std::unique_ptr<WindowScorer> window(Index frames) const override;
 
@@ -118,13 +121,16 @@ class FreshWindow final : public WindowScorer {
   explicit FreshWindow(const BlendedMatcher& matcher)
       : scorer_(matcher.scorer_for(InputSpec::vectors(matcher.spec.length))) {}
   void replace(const Frames&, Index slot) override { newest_ = slot; }
-  void score(const Frames& window, Scores& out) override {
+  void score(const Frames& window, Scores& out) override { score_views(window, {}, out); }
+  void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) override {
     const auto ring =
         Matrix::Map(static_cast<const double*>(window.data), window.count, window.shape[0]);
     ordered_.resize(ring.rows(), ring.cols());
     for (Index i = 0; i < ring.rows(); ++i)
       ordered_.row(i) = ring.row((newest_ + 1 + i) % ring.rows());
-    const InputSet set{Frames::rows(ordered_), {}, true};
+    const InputSet set{
+        Frames::rows(ordered_), {}, true, nullptr, views.empty() ? nullptr : views.data(),
+        length(views)};
     scorer_(&set, 1, {}, out, {});
   }
 
@@ -152,6 +158,7 @@ class KeptWindow final : public WindowScorer {
   }
 
   void replace(const Frames& window, Index slot) override {
+    newest_slot_ = slot;
     reader_.open({window});
     reader_.read(slot, frame_.data());
     input_.assign(frame_);
@@ -166,19 +173,33 @@ class KeptWindow final : public WindowScorer {
   }
 
   void score(const Frames& window, Scores& out) override {
-    const std::array<Index, 2> starts = {0, window.count};
-    solver_.prepare(window.count).view() = gram_.view().topLeftCorner(window.count, window.count);
-    const Padded<float>& coefficients = solver_.solve(window.count);
+    slots_.resize(window.count);
+    std::iota(slots_.begin(), slots_.end(), 0);
+    score_slots(window.count, out);
+  }
+
+  void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) override {
+    slots_ = views;
+    for (Index& slot : slots_) slot = (newest_slot_ + 1 + slot) % window.count;
+    score_slots(window.count, out);
+  }
+
+ private:
+  void score_slots(Index filled, Scores& out) {
+    const std::array<Index, 2> starts = {0, length(slots_)};
+    const auto slots = Eigen::Array<Index, Eigen::Dynamic, 1>::Map(slots_.data(), starts[1]);
+    solver_.prepare(starts[1]).view() = gram_.view()(slots, slots);
+    coefficients_.reset(starts[1], filled);
+    coefficients_.view()(Eigen::all, slots) = solver_.solve(starts[1]).view();
     for (const SetRange chunk : bases_.chunks())
-      bases_.compare(coefficients, starts.data(), products_.right(), chunk, Measure::energy,
+      bases_.compare(coefficients_, starts.data(), products_.right(), chunk, Measure::energy,
                      subspaces_, compared_);
     mean_.setZero(1, lifted_.cols());
-    for (Index i = 0; i < window.count; ++i) mean_ += lifted_.view().row(i);
+    for (const Index slot : slots_) mean_ += lifted_.view().row(slot);
     mean_.normalize();
     matcher_.finish(subspaces_, mean_, true, out, {});
   }
 
- private:
   const BlendedMatcher& matcher_;
   const PackedBases& bases_;
   SetReader reader_;
@@ -192,7 +213,10 @@ class KeptWindow final : public WindowScorer {
   Padded<float> newest_;
   Padded<float> lifted_;
   Padded<float> products_;
+  Padded<float> coefficients_;
   Padded<double> gram_;
+  std::vector<Index> slots_;
+  Index newest_slot_ = 0;
 };
 
 std::unique_ptr<WindowScorer> BlendedMatcher::window(Index frames) const {

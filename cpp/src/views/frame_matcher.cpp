@@ -39,7 +39,7 @@ struct FrameMatcher final : Matcher {
   std::unique_ptr<WindowScorer> window(Index frames) const override;
   std::vector<double> score_pairs(const Frames& first, const Frames& second) const override;
   double compare(const Frames& first, const Frames& second, const Job& job) const override;
-  bool averages_frames() const override { return true; }
+  Pooling pools() const override { return Pooling::mean; }
   double work(double frames) const override {
     const double pair = real(reference.points.depth()) + model->pair_work + cost::comparing;
     return frames * real(starts.back()) * pair;
@@ -157,6 +157,7 @@ class FrameWindow final : public WindowScorer {
         classes_(frames, matcher.classes.count()) {}
 
   void replace(const Frames& window, Index slot) override {
+    newest_ = slot;
     batch_.reader.open({window});
     batch_.begin(1);
     batch_.put(0, slot, matcher_.centring.origin);
@@ -172,11 +173,20 @@ class FrameWindow final : public WindowScorer {
     out.scales.setOnes(1);
   }
 
+  void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) override {
+    std::vector<Index> slots = views;
+    for (Index& slot : slots) slot = (newest_ + 1 + slot) % window.count;
+    out.sets = sets_(slots, Eigen::all).colwise().mean();
+    out.classes = classes_(slots, Eigen::all).colwise().mean();
+    out.scales.setOnes(1);
+  }
+
  private:
   const FrameMatcher& matcher_;
   FrameBatch batch_;
   Matrix sets_;
   Matrix classes_;
+  Index newest_ = 0;
 };
 
 Scorer FrameMatcher::scorer() const {

@@ -18,6 +18,9 @@ struct Request {
 /// Scores a batch of sets. It holds working memory, so it serves one thread.
 using Scorer = std::function<void(const InputSet* sets, Index count, Request, Scores&, const Job&)>;
 
+/// Frames of a set that are judged for rejection, at most.
+constexpr Index most_views = 256;
+
 /// Scores a window of vectors, keeping each one's share of the work while it stays.
 class WindowScorer {
  public:
@@ -25,6 +28,15 @@ class WindowScorer {
   /// Notes that the vector in `slot` of the window has changed.
   virtual void replace(const Frames& window, Index slot) = 0;
   virtual void score(const Frames& window, Scores& out) = 0;
+  /// As if it held only the frames at those places, counted from the oldest.
+  virtual void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) = 0;
+};
+
+/// How a set's score comes from its frames.
+enum class Pooling : std::uint8_t {
+  subspace,  ///< their faint directions may count as much as their strong ones
+  mean,      ///< of the frames' own scores
+  whole,     ///< together, with faint directions counting little
 };
 
 /// Immutable.
@@ -43,8 +55,9 @@ class Matcher {
 
   /// What Scores::sets have been divided by; empty for none.
   virtual RowVector norms() const { return {}; }
-  /// Whether a score is a mean over the frames, which does not rise with their number.
-  virtual bool averages_frames() const { return false; }
+  virtual Pooling pools() const = 0;
+  /// The matcher that judges a set's views for rejection.
+  virtual const Matcher& for_views() const { return *this; }
   // The calls of Model that only some methods have.
   virtual Table<float> projection() const { return {}; }
   virtual Table<double> transform(const Frames&) const {

@@ -25,6 +25,7 @@ class SubspaceWindow final : public WindowScorer {
     const Index dimensions = view.embedding.outputs();
     const Index rank = std::min(frames, dimensions);  // which a tie can reach
     encoder_.reserve(frames);
+    views_.resize(std::min(frames, most_views), view.embedding.inputs());
     left_.resize(rank, dimensions);
     small_.resize(rank, rank);
     bases_.reserve(rank, view.gallery.measure(), scratch_);
@@ -40,6 +41,7 @@ class SubspaceWindow final : public WindowScorer {
   }
 
   void replace(const Frames& window, Index slot) override {
+    newest_ = slot;
     if (!incremental_) return;
     reader_.open({window});
     embedder_.embed(reader_, slot, 1, false, frame_);
@@ -68,6 +70,17 @@ class SubspaceWindow final : public WindowScorer {
     } else {
       score_from_products(*coefficients, out);
     }
+    head_.score(out);
+  }
+
+  void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) override {
+    const auto ring =
+        Matrix::Map(static_cast<const double*>(window.data), window.count, views_.cols());
+    for (Index i = 0; i < length(views); ++i)
+      views_.row(i) = ring.row((newest_ + 1 + views[i]) % ring.rows());
+    out.sets.resize(1, bases_.size());
+    out.scales.resize(1);
+    score_afresh(Frames::rows(views_.topRows(length(views))), out);
     head_.score(out);
   }
 
@@ -133,6 +146,8 @@ class SubspaceWindow final : public WindowScorer {
   Padded<float>& left_ = lefts_[0];
   Vector energies_;
   Vector unscales_;
+  Matrix views_;
+  Index newest_ = 0;
 };
 
 }  // namespace

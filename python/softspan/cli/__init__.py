@@ -3,7 +3,7 @@
 import click
 
 import softspan
-from softspan.cli import demo, edit, evaluate, fit, info, predict
+from softspan.cli import calibrate, demo, edit, evaluate, fit, info, predict
 from softspan.cli.console import Program
 
 __all__ = ["main"]
@@ -33,7 +33,7 @@ for command in (
     evaluate.evaluate,
     edit.enrol,
     edit.forget,
-    edit.calibrate,
+    calibrate.calibrate,
     info.info,
     demo.demo,
 ):

@@ -3,7 +3,9 @@
 import io
 import json
 import logging
+import signal
 import sys
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +26,9 @@ class Program(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ExitStack() as at_end:
+            if args or "args" in kwargs:  # another program's call, and the process goes on
+                at_end.callback(_handle_interrupts, signal.getsignal(signal.SIGINT))
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             # A 108-megapixel photograph is ordinary; Pillow still refuses twice its limit.
             warnings.filterwarnings("ignore", ".*could be decompression bomb")
@@ -52,6 +56,16 @@ class Program(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return super().get_command(ctx, "enrol" if cmd_name == "enroll" else cmd_name)
+
+
+def finish_whatever_comes() -> None:
+    """Ignores Ctrl-C to the end of the process, so that a command that changes a file succeeds."""
+    _handle_interrupts(signal.SIG_IGN)
+
+
+def _handle_interrupts(handler: Any) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)
 
 
 def _explained(error: Exception) -> list[str]:

@@ -1,4 +1,4 @@
-"""softspan enrol, forget and calibrate: the commands that change a model."""
+"""softspan enrol and forget: the commands that change what a model knows."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +8,13 @@ import click
 
 from softspan._text import as_label
 from softspan.cli import options
+from softspan.cli.calibrate import say_calibration
 from softspan.cli.console import counted, progress_bars, say
-from softspan.cli.models import check_writable, open_model, save_model
+from softspan.cli.models import editing, set_id, set_ids
 from softspan.cli.tables import TableOptions, as_loaded, table_options
 
 if TYPE_CHECKING:
     from softspan.loading.layout import SetFiles
-
-_USUAL_RATE = 0.01
-_FEWEST_STRANGERS = 4  # for a rate of one in five
 
 
 @click.command(short_help="Add sets or classes to a model.")
@@ -45,23 +43,23 @@ def enrol(
     """
     from softspan.cli.inputs import labels_for_model, naming, read_for_model
 
-    model = open_model(model_path, jobs)
-    check_writable(output or model_path)
-    known = set(model.classes_.tolist())
-    if table.applies_to(*paths, but="label"):
-        loaded = [
-            one for path in paths for one in as_loaded(path, table.read_for(model, path, step))
-        ]
-    else:
-        found = _find_new_sets(model, paths, table.label)
-        loaded = read_for_model(model, found, masks, step, skip_unreadable)
-    new_labels = labels_for_model(model, [one.files.label for one in loaded])
-    with naming([one.files.path for one in loaded]), progress_bars() as progress:
-        model.partial_fit([one.frames for one in loaded], new_labels, progress=progress)
+    with editing(model_path, output, jobs) as model:
+        known = set(model.classes_.tolist())
+        if table.applies_to(*paths, but="label"):
+            tables = ((path, table.read_for(model, path, step)) for path in paths)
+            loaded = [one for read in tables for one in as_loaded(*read)]
+        else:
+            found = _find_new_sets(model, paths, table.label)
+            loaded = read_for_model(model, found, masks, step, skip_unreadable)
+        new_labels = labels_for_model(model, [one.files.label for one in loaded])
+        sources = [one.files.path for one in loaded]
+        with naming(sources), progress_bars() as progress:
+            sets, ids = [one.frames for one in loaded], set_ids(sources, model.ids_)
+            model.partial_fit(sets, new_labels, progress=progress, ids=ids)
     for name in dict.fromkeys(new_labels):
         added = counted(new_labels.count(name), "set")
         say(f"Added {added} to {'class' if name in known else 'the new class'} {name}.")
-    save_model(model, output or model_path)
+    say_calibration(model.calibration_)
 
 
 def _find_new_sets(model: Any, paths: tuple[Path, ...], label: str | None) -> list["SetFiles"]:
@@ -85,74 +83,35 @@ def _find_new_sets(model: Any, paths: tuple[Path, ...], label: str | None) -> li
     return found
 
 
-@click.command(short_help="Remove classes from a model.")
+@click.command(short_help="Remove classes or sets from a model.")
 @options.model_argument
-@click.argument("names", metavar="LABEL...", nargs=-1, required=True)
-@options.in_place_option
-@options.jobs_option
-def forget(model_path: Path, names: tuple[str, ...], output: Path | None, jobs: int | None) -> None:
-    """Remove each LABEL from MODEL, as if it had never been trained on that class."""
-    from softspan.cli.inputs import labels_for_model
-
-    model = open_model(model_path, jobs)
-    check_writable(output or model_path)
-    for label in dict.fromkeys(labels_for_model(model, names)):
-        model.forget(label)
-    save_model(model, output or model_path)
-
-
-@click.command(short_help='Give a model confidences and the answer "unknown".')
-@options.model_argument
-@options.data_argument
+@click.argument("names", metavar="[LABEL]...", nargs=-1)
 @click.option(
-    "--false-accept-rate",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    show_default=f"{_USUAL_RATE}, or the lowest that DATA has enough sets for",
-    metavar="RATE",
-    help="The share of strangers that may be taken for a known class.",
+    "--set",
+    "sets",
+    multiple=True,
+    metavar="ID",
+    help="A set to remove, by the path that info lists. May be repeated.",
 )
 @options.in_place_option
-@options.model_masks_option
-@options.reading_options
-@table_options()
-def calibrate(
+@options.jobs_option
+def forget(
     model_path: Path,
-    folder: Path,
-    false_accept_rate: float | None,
+    names: tuple[str, ...],
+    sets: tuple[str, ...],
     output: Path | None,
-    masks: bool | None,
-    step: int,
-    skip_unreadable: bool,
     jobs: int | None,
-    table: TableOptions,
 ) -> None:
-    """Fit MODEL's confidences, and its threshold for strangers, to DATA.
+    """Remove each LABEL or set from MODEL, as if it had never been trained on it."""
+    from softspan.cli.inputs import labels_for_model
 
-    DATA is a folder or table, as for fit. Its sets must be new: any that MODEL was trained on
-    would make it overconfident. Classes that MODEL does not know serve as strangers; if there are
-    none, its own are left out in turn.
-    """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model
-    from softspan.loading.classes import find_labelled_sets
-
-    model = open_model(model_path, jobs)
-    check_writable(output or model_path)
-    if table.applies_to(folder):
-        loaded = as_loaded(folder, table.read_for(model, folder, step))
-    else:
-        loaded = read_for_model(model, find_labelled_sets(folder), masks, step, skip_unreadable)
-    labels = labels_for_model(model, [one.files.label for one in loaded])
-    known = set(model.classes_.tolist())
-    strangers = sum(label not in known for label in labels)
-    if false_accept_rate is None:  # n strangers can vouch for a rate of 1 / (n + 1)
-        false_accept_rate = max(
-            _USUAL_RATE, 1 / (max(strangers or len(loaded), _FEWEST_STRANGERS) + 1)
-        )
-    sets = [one.frames for one in loaded]
-    with naming([one.files.path for one in loaded]):
-        model.calibrate(sets, labels, false_accept_rate)
-    say(
-        f"Calibrated on {counted(len(sets), 'set')}, {strangers or 'none'} of unknown classes, "
-        f"for a false-accept rate of {false_accept_rate:.3g}."
-    )
-    save_model(model, output or model_path)
+    if not names and not sets:
+        raise click.UsageError("Name a LABEL, or a set with --set.")
+    with editing(model_path, output, jobs) as model:
+        labels = dict.fromkeys(labels_for_model(model, names))
+        if sets:
+            known = {str(one): one for one in model.ids_}
+            model.forget_sets([known.get(name, set_id(Path(name))) for name in sets])
+        for label in labels:
+            model.forget(label)
+    say_calibration(model.calibration_)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -191,6 +192,7 @@ def _summary(method: str, folds: "Folds", outcome: "Outcome") -> dict[str, Any]:
             for path, label, predicted in answers
             if predicted != label
         ],
+        "mislabelled": list(compress(names, outcome.suspects(folds.labels[folds.tested]))),
     }
 
 
@@ -209,11 +211,13 @@ def _say_results(results: list[dict[str, Any]], folds: "Folds") -> None:
     ]
     say_table(rows)
 
-    mistakes = results[0]["mistakes"]
+    suspects = set(results[0]["mislabelled"])
+    mistakes = sorted(results[0]["mistakes"], key=lambda one: one["path"] not in suspects)
     if mistakes:
         say()
         say(f"{results[0]['method']} made {counted(len(mistakes), 'mistake')}:")
         for mistake in mistakes[:_MISTAKES_SHOWN]:
-            say(f"  {mistake['path']} was taken for {mistake['predicted']}")
+            doubt = ", so firmly that it looks mislabelled" * (mistake["path"] in suspects)
+            say(f"  {mistake['path']} was taken for {mistake['predicted']}{doubt}")
         if len(mistakes) > _MISTAKES_SHOWN:
             say("  (--json lists them all)")

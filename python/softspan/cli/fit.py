@@ -7,7 +7,7 @@ import click
 
 from softspan.cli import options
 from softspan.cli.console import counted, progress_bars, say
-from softspan.cli.models import check_writable, save_model
+from softspan.cli.models import check_writable, save_model, set_ids
 from softspan.cli.tables import TableOptions, table_options
 
 _CLASSES_SHOWN = 20
@@ -66,8 +66,9 @@ def fit(
     if isinstance(weights := parameters.get("class_weight"), dict):  # JSON's keys are text
         known = {str(label): label for label in labels}
         model.set_params(class_weight={known.get(name, name): w for name, w in weights.items()})
-    with inputs.naming([one.files.path for one in data.sets]), progress_bars() as progress:
-        model.fit([one.frames for one in data.sets], labels, progress=progress, notes=notes)
+    sets, paths = [one.frames for one in data.sets], [one.files.path for one in data.sets]
+    with inputs.naming(paths), progress_bars() as progress:
+        model.fit(sets, labels, set_ids(paths), progress=progress, notes=notes)
     save_model(model, output)
     _say_findings(model)
     inputs.mention_unused_masks(found, masks)

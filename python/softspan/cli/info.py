@@ -14,11 +14,12 @@ from softspan.cli.models import open_model
 @options.model_argument
 @options.json_option
 def info(model_path: Path, as_json: bool) -> None:
-    """Show MODEL's method, parameters, features, calibration and classes."""
+    """Show MODEL's method, parameters, features, calibration, classes and sets."""
     from softspan.cli.inputs import uses_masks
 
     model = open_model(model_path)
-    features, rate = model.features, model.false_accept_rate_
+    features, rate, found = model.features, model.false_accept_rate_, model.calibration_
+    ids = list(zip(model.ids_, model.labels_.tolist(), strict=False))
     parameters = model.get_params(deep=False)
     del parameters["features"], parameters["n_jobs"]
     chosen = {
@@ -42,8 +43,11 @@ def info(model_path: Path, as_json: bool) -> None:
                 "m": model.m_,
                 "n_dimensions": model.n_dimensions_,
                 "false_accept_rate": rate,
+                "calibration": found
+                and found._asdict() | {"rates": list(found.rates), "recalls": list(found.recalls)},
                 "enrollable": model.enrollable_,
                 "classes": classes,
+                "sets": [{"id": name, "label": label} for name, label in ids],
             }
         )
         return
@@ -58,12 +62,20 @@ def info(model_path: Path, as_json: bool) -> None:
         ("masks", "applied" if uses_masks(model) else "not applied"),
         ("dimensions", f"{model.n_dimensions_}" + (f", with m={model.m_}" if model.m_ else "")),
         ("calibrated", "no" if rate is None else f"for a false-accept rate of {rate:.3g}"),
+        (
+            "known objects named",
+            f"{found.recall:.1%}" if found and found.recall is not None else "",
+        ),
+        ("assurance", found.assurance if found else ""),
         ("can enrol", "yes" if model.enrollable_ else "no"),
         ("classes", f"{len(classes)}, with {sets.total()} sets"),
     ]
     say_table([fact for fact in facts if fact[1]], text_columns=2)
     say()
     say_table([("class", "sets"), *((one["label"], one["sets"]) for one in classes)])
+    if ids:
+        say()
+        say_table([("set", "class"), *ids], text_columns=2)
 
 
 def _assignments(parameters: dict[str, object]) -> str:

@@ -1,12 +1,16 @@
-"""Opening and saving the model file."""
+"""Opening, editing and saving the model file."""
 
+import fcntl
 import os
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import softspan
-from softspan.cli.console import counted, say
+from softspan._text import as_label
+from softspan.cli.console import counted, finish_whatever_comes, note, say
 
 _HEADER_BYTES = 1 << 24
 _MODEL_HEADER = re.compile(rb'.{4}\0{4}\{.*?"format"\s*:\s*"softspan"', re.DOTALL)
@@ -42,7 +46,63 @@ def _may_be_replaced(path: Path) -> bool:
     return not head or bool(_MODEL_HEADER.match(head))
 
 
+def set_id(path: Path) -> str:
+    return as_label(path.as_posix())
+
+
+def set_ids(paths: Iterable[Path], taken: Iterable[object] = ()) -> list[str]:
+    """A path that has been enrolled before gets a number, so that each can be removed alone."""
+    used, ids = set(taken), []
+    for name in map(set_id, paths):
+        unique, number = name, 1
+        while unique in used:
+            unique = f"{name} ({(number := number + 1)})"
+        used.add(unique)
+        ids.append(unique)
+    return ids
+
+
+@contextmanager
+def editing(path: Path, output: Path | None, jobs: int | None) -> Iterator[Any]:
+    """The model, to be saved when the block ends. Other commands on the same file wait."""
+    target = output or path
+    with _locked(target):
+        before = _version(target)
+        model = open_model(path, jobs)
+        check_writable(target)
+        yield model
+        if _version(target) != before:
+            raise ValueError(f"{target}: another program changed it meanwhile; nothing was saved")
+        _save(model, target)
+
+
 def save_model(model: Any, path: Path) -> None:
+    with _locked(path):
+        _save(model, path)
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Saving puts a new file in the old one's place, so a lock that was waited for may be stale."""
+    while path.is_file():
+        with path.open("r+b" if os.access(path, os.W_OK) else "rb") as file:  # NFS needs writing
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                note(f"Waiting for another command to finish with {path}.")
+                fcntl.flock(file, fcntl.LOCK_EX)
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                yield
+                return
+    yield
+
+
+def _save(model: Any, path: Path) -> None:
+    finish_whatever_comes()
     model.save(path)
     classes, sets = counted(len(model.classes_), "class"), counted(len(model.labels_), "set")
     say(f"Saved {path}: {type(model).__name__} with {classes} and {sets}.")

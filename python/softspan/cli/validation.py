@@ -23,9 +23,17 @@ class Outcome:
     """Each tested set's label as predicted while it was held out, and the time of all folds."""
 
     predicted: Array
+    margins: Array  # of the predicted class over the next
     accuracy: float
     fit_seconds: float
     predict_seconds: float
+
+    def suspects(self, labels: Array) -> Array:
+        """Which sets look mislabelled: taken for another class about as firmly as is usual."""
+        right = self.predicted == labels
+        return ~right & (
+            self.margins >= (np.median(self.margins[right]) / 2 if right.any() else np.inf)
+        )
 
 
 def stratified_splits(
@@ -62,6 +70,7 @@ class Folds:
 
     def run(self, estimator: Any, progress: Callable[[float], object] | None = None) -> Outcome:
         predicted = np.empty_like(self.labels)
+        margins = np.zeros(len(self.labels))
         fit_seconds = predict_seconds = 0.0
         for done, (train, test) in enumerate(self.splits):
             if progress:
@@ -73,8 +82,12 @@ class Folds:
                 predicted[test] = model.predict(self.take(test))
             fit_seconds += fitted - start
             predict_seconds += perf_counter() - fitted
+            scores = model.decision_function(self.take(test))
+            margins[test] = abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores))[:, -1]
         accuracy = float(np.mean(predicted[self.tested] == self.labels[self.tested]))
-        return Outcome(predicted[self.tested], accuracy, fit_seconds, predict_seconds)
+        return Outcome(
+            predicted[self.tested], margins[self.tested], accuracy, fit_seconds, predict_seconds
+        )
 
 
 def split_sets(sets: Sequence[Array], names: Sequence[object], parts: int) -> list[Array]:
