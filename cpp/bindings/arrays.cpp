@@ -31,6 +31,27 @@ Frames view_of(py::handle given, int frame_axis) {
   return frames;
 }
 
+Frames Viewer::view(py::handle set) {  // NOLINT(misc-no-recursion)
+  if (py::isinstance<py::list>(set)) {
+    std::vector<Frames>& images = lists_.emplace_back();
+    for (const py::handle image : set) images.push_back(view_of(image, 0));
+    return Frames::list(images);
+  }
+  if (!py::isinstance<py::tuple>(set)) return view_of(set, 0);
+  using Boxes = std::optional<std::vector<std::array<Index, 4>>>;
+  const auto [images, masks, boxes, depths, format] =
+      set.cast<std::tuple<py::handle, py::handle, Boxes, py::handle, int>>();
+  Frames frames = view(images);
+  frames.format = static_cast<PixelFormat>(format);
+  if (!masks.is_none()) frames.masks = &companions_.emplace_back(view(masks));
+  if (!depths.is_none()) frames.depths = &companions_.emplace_back(view(depths));
+  if (!boxes) return frames;
+  require(length(*boxes) == frames.count, "each frame needs one box");
+  std::vector<Box>& own = boxes_.emplace_back();
+  for (const auto& [x, y, width, height] : *boxes) own.push_back({x, y, width, height});
+  return frames.with_boxes(own.data());
+}
+
 }  // namespace softspan
 
 bool pybind11::detail::type_caster<softspan::Sets>::load(handle sets, bool) {
@@ -41,7 +62,7 @@ bool pybind11::detail::type_caster<softspan::Sets>::load(handle sets, bool) {
       value[i].data = static_cast<const char*>(all.data()) + i * all.strides(0);
   } else {
     owners = tuple(reinterpret_borrow<object>(sets));
-    for (const handle set : owners) value.push_back(softspan::view_of(set, 0));
+    for (const handle set : owners) value.push_back(viewer.view(set));
   }
   return true;
 }

@@ -6,6 +6,8 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include <deque>
+
 #include "model/option_table.hpp"
 #include "softspan/softspan.hpp"
 
@@ -19,6 +21,20 @@ void bind_model(py::module_& module);
 
 /// Views an array (..., frames, ...), whose frames are counted along `frame_axis`.
 Frames view_of(py::handle array, int frame_axis);
+/// Views sets, and holds what their pointers need.
+class Viewer {
+ public:
+  /// An array, a list of arrays of one image, or a tuple (either, masks, boxes, depths, format).
+  Frames view(py::handle set);
+
+ private:
+  std::deque<std::vector<Frames>> lists_;
+  std::deque<Frames> companions_;
+  std::deque<std::vector<Box>> boxes_;
+};
+/// From open(bytes), which returns a function from one array to another.
+Runtime runtime_of(py::object open);
+void bind_features(py::module_& module);
 /// Reports to `progress`, unless that is None, and stops on Ctrl-C.
 Run make_run(int threads, py::handle progress);
 
@@ -59,9 +75,10 @@ template <>
 struct type_caster<softspan::Frames> {
   PYBIND11_TYPE_CASTER(softspan::Frames, const_name("ndarray"));
   bool load(handle array, bool) {
-    value = softspan::view_of(array, 0);
+    value = viewer.view(array);
     return true;
   }
+  softspan::Viewer viewer;
 };
 
 /// An array (sets, frames, ...), or a list of arrays, which are kept alive if the list changes.
@@ -70,20 +87,25 @@ struct type_caster<softspan::Sets> {
   PYBIND11_TYPE_CASTER(softspan::Sets, const_name("Sets"));
   bool load(handle sets, bool);
   tuple owners;
+  softspan::Viewer viewer;
 };
 
-/// (sets, labels, ids).
+/// (sets, labels, ids, background).
 template <>
 struct type_caster<softspan::Examples> {
   PYBIND11_TYPE_CASTER(softspan::Examples, const_name("Examples"));
   bool load(handle examples, bool) {
     using Labels = std::vector<softspan::Label>;
-    const auto [given, labels, ids] = examples.cast<std::tuple<handle, Labels, Labels>>();
+    const auto [given, labels, ids, empty] =
+        examples.cast<std::tuple<handle, Labels, Labels, handle>>();
+    background.load(empty, true);
     sets.load(given, true);
-    value = {static_cast<softspan::Sets&>(sets), labels, ids};
+    value = {static_cast<softspan::Sets&>(sets), labels, ids,
+             static_cast<softspan::Sets&>(background)};
     return true;
   }
   type_caster<softspan::Sets> sets;
+  type_caster<softspan::Sets> background;
 };
 
 /// Threads, or (threads, progress).
@@ -95,6 +117,15 @@ struct type_caster<softspan::Run> {
                                          ? run.cast<std::pair<int, handle>>()
                                          : std::pair(run.cast<int>(), handle(Py_None));
     value = softspan::make_run(threads, progress);
+    return true;
+  }
+};
+
+template <>
+struct type_caster<softspan::Runtime> {
+  PYBIND11_TYPE_CASTER(softspan::Runtime, const_name("Runtime"));
+  bool load(handle open, bool) {
+    value = softspan::runtime_of(reinterpret_borrow<object>(open));
     return true;
   }
 };
@@ -137,8 +168,12 @@ template <>
 struct type_caster<softspan::Match> {
   static constexpr auto name = const_name("tuple");
   static handle cast(const softspan::Match& match, return_value_policy, handle) {
-    return pybind11::make_tuple(match.label != nullptr, match.class_index, match.score,
-                                match.margin, match.confidence, match.neighbor)
+    const auto& box = match.box;
+    return pybind11::make_tuple(
+               match.label != nullptr, match.class_index, match.score, match.margin,
+               match.confidence, match.neighbor,
+               box ? std::optional(std::tuple(box->x, box->y, box->width, box->height))
+                   : std::nullopt)
         .release();
   }
 };

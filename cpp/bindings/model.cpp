@@ -51,6 +51,7 @@ void bind_summary(py::module_& module) {
       .def_readonly("probabilities", &Summary::probabilities)
       .def_readonly("origin", &Summary::origin)
       .def_readonly("held_out_accuracy", &Summary::held_out_accuracy)
+      .def_readonly("confounded", &Summary::confounded)
       .def_readonly("held_out", &Summary::held_out)
       .def_readonly("between_class", &Summary::between_class)
       .def_readonly("within_class", &Summary::within_class);
@@ -67,9 +68,14 @@ void bind_model(py::module_& module) {
       .def("size", locked(&Stream::size), Computes());
 
   py::class_<Model>(module, "Model")
-      .def_static("train",
-                  py::overload_cast<const Examples&, const Options&, const Run&>(&Model::train),
-                  Computes())
+      .def_static(
+          "train",
+          [](const Examples& examples, Options options,
+             const std::optional<ImageFeatures>& features, const Run& run) {
+            options.features = features;
+            return Model::train(examples, options, run);
+          },
+          Computes())
       .def_static("load", &Model::load, Computes())
       .def_static("from_bytes", &Model::from_bytes, Computes())
       .def("save", &Model::save, Computes())
@@ -93,6 +99,9 @@ void bind_model(py::module_& module) {
           Computes())
       .def("top", &Model::top, Computes())
       .def("compare", &Model::compare, Computes())
+      .def("extract", &Model::extract, Computes())
+      .def("heat_map", &Model::heat_map, Computes())
+      .def("features", [](const Model& model) { return model.options().features; })
       .def("transform", &Model::transform, Computes())
       .def("score_pairs", &Model::score_pairs, Computes())
       .def(

@@ -1,5 +1,4 @@
 #include "bindings.hpp"
-#include "extractors/area_average.hpp"
 #include "linalg/lapack.hpp"
 #include "platform/simd/kernels.hpp"
 #include "support/check.hpp"
@@ -22,28 +21,6 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
         PyExc_MemoryError,
         "softspan ran out of memory: use fewer features, frames or sets, or a lower n_jobs");
   }
-}
-
-void bind_features(py::module_& module) {
-  module.def("feature_sizes", [](const Options& options) {
-    const ImageFeatures& features = options.features.value();
-    return std::tuple(features.side(), features.length(), features.shape());
-  });
-  module.def(
-      "extract_features",
-      [](const Frames& images, const Options& options, const Run& run) {
-        return options.features.value().extract(images, run);
-      },
-      py::call_guard<Unlocked>());
-  module.def(
-      "area_average",
-      [](const Frames& image, Index height, Index width) {
-        require(std::min(height, width) >= 1 && std::max(height, width) < 65536 &&
-                    height * width <= limits::image_pixels,
-                "an image cannot be brought to ", height, "x", width, " pixels");
-        return to_table<double>(AreaAverage(height, width)(Image::first_of(image)));
-      },
-      py::call_guard<Unlocked>());
 }
 
 void bind_geometry(py::module_& module) {

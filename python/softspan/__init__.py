@@ -17,6 +17,8 @@ if TYPE_CHECKING:
         weighted_basis,
     )
     from softspan._match import Match, Stream
+    from softspan._network import Network
+    from softspan._pictures import Pictures
     from softspan._probabilistic import PKSS, PSS
     from softspan._registry import METHODS, load
     from softspan._subspace import CMSM, DCC, GCMSM, GDA, GMSM, MSM, OSM
@@ -42,6 +44,8 @@ __all__ = [
     "ImageFeatures",
     "InputError",
     "Match",
+    "Network",
+    "Pictures",
     "Stream",
     "canonical_angles",
     "canonical_pairs",
@@ -58,8 +62,9 @@ _HOMES = (
     "_match",
     "_calibration",
     "_geometry",
-    "_core",
     "_features",
+    "_pictures",
+    "_network",
     "_auto",
     "_subspace",
     "_probabilistic",
@@ -73,11 +78,12 @@ _HOMES = (
 if not TYPE_CHECKING:
     # Names are imported on first use, so that `softspan --help` does not wait for scikit-learn.
     def __getattr__(name: str) -> Any:
-        if name in ("datasets", "plot", "tables"):
+        if name in ("datasets", "networks", "plot", "tables"):
             return import_module(f"softspan.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'softspan' has no attribute {name!r}")
-        homes = (import_module(f"softspan.{home}") for home in _HOMES)
+        homes_named = ("_core",) if name == "FormatError" else _HOMES
+        homes = (import_module(f"softspan.{home}") for home in homes_named)
         globals()[name] = next(getattr(home, name) for home in homes if hasattr(home, name))
         return globals()[name]
 

@@ -134,6 +134,11 @@ class FittedAttributes:
         return self._state.summary.ids
 
     @property
+    def regions_(self) -> str:
+        """What every image needs, since training had it: "none", "boxes", "masks" or "both"."""
+        return self._state.options["regions"] or "none"
+
+    @property
     def enrollable_(self) -> bool:
         """Whether the model has the training state that `partial_fit` and `forget` need."""
         return self._state.summary.enrollable

@@ -11,7 +11,8 @@ class Auto(SetClassifier):
 
     Parameters
     ----------
-    features : ImageFeatures, optional
+    features : ImageFeatures, Network or a list of them, optional
+        With a network it matches patches; with a list it learns a view of each.
     lags : int
         For ordered frames: stacks frames t - 3, t - 6, ... t - 3 * lags beside frame t.
     class_weight : "balanced" or {label: weight}, optional

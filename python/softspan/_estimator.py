@@ -9,6 +9,7 @@ from operator import index
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
@@ -16,12 +17,13 @@ from sklearn.exceptions import NotFittedError
 from softspan import _core
 from softspan._attributes import FittedAttributes
 from softspan._columns import check_names, common_names
-from softspan._features import ImageFeatures
+from softspan._features import Features, core_features
 from softspan._fitted import COLUMNS, LABEL_DTYPE, Fitted
 from softspan._labels import core_ids, core_label, core_labels
 from softspan._match import Match, Stream, as_match
 from softspan._options import options_json
-from softspan._sets import Array, Layout, Sets, SetsLike
+from softspan._pictures import each_with_regions, with_regions
+from softspan._sets import Array, Layout, Sets, SetsLike, as_images
 from softspan._tables import PARAMETERS
 from softspan._threads import thread_count, training_threads
 
@@ -65,6 +67,16 @@ def _stranger(state: Fitted) -> int | str:
     return unlikely
 
 
+def _warn_if_confounded(state: Fitted) -> None:
+    if state.summary.confounded:
+        warnings.warn(
+            "the pictures cannot tell the objects from their places, so the model may name an "
+            "empty place: give masks or boxes, or pictures of the empty places as background, or "
+            "show each object in several places",
+            stacklevel=3,
+        )
+
+
 class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
     """A classifier of sets.
 
@@ -75,7 +87,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
 
     method: ClassVar[str]
     _positional: ClassVar[tuple[str, ...]] = ()  # that need no keyword; by default the first
-    features: ImageFeatures | None
+    features: Features | list[Features] | None
     n_jobs: int | None
 
     if TYPE_CHECKING:
@@ -96,32 +108,44 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         X: SetsLike,
         y: ArrayLike,
         ids: Ids | None = None,
+        masks: Any = None,
+        boxes: Any = None,
+        background: SetsLike | None = None,
         *,
         progress: Progress | None = None,
         notes: dict[str, str] | None = None,
+        extracted: Mapping[str, Any] | None = None,
     ) -> Self:
         """Train. A long fit calls `progress(stage, share done)` about ten times a second.
 
         `ids` name the sets for `forget_sets`, and several may share one. A set without one goes
         by its place among the training sets, which removing an earlier one changes.
+        `masks` and `boxes` say where the object is, in each frame of each set. `background` is a
+        list of sets that show no object. If `X` holds rows in place of images, `extracted` may say
+        what `regions` those had, and whether they were in `colour`.
         """
         parameters = self.get_params(deep=False)
-        del parameters["n_jobs"]
+        del parameters["n_jobs"], parameters["features"]
         if parameters.get("random_state", 0) is None:
             del parameters["random_state"]
-        features = None if self.features is None else options_json(features=self.features)
+        features = None if self.features is None else core_features(self.features)
         if isinstance(weights := parameters.get("class_weight"), Mapping):
             parameters["class_weight"] = [[core_label(k), value] for k, value in weights.items()]
         X = list(X) if isinstance(X, Iterator) else X
-        sets = Layout(features=features).many(X)
+        layout = Layout(features=features)
+        sets = layout.many(each_with_regions(X, masks, boxes))
         labels, dtype = core_labels(y)
         notes = {**(notes or {}), LABEL_DTYPE: dtype}
         if columns := common_names(X):
             notes[COLUMNS] = json.dumps(columns)
-        examples = sets, labels, core_ids(ids)
-        options = options_json(method=self.method, notes=notes, **parameters)
+        empty = [] if background is None else layout.many(background)
+        examples = sets, labels, core_ids(ids), empty
+        options = options_json(method=self.method, notes=notes, **parameters, **(extracted or {}))
         with training_threads(self.n_jobs) as threads:
-            self._fitted = Fitted(_core.Model.train(examples, options, (threads, progress)))
+            model = _core.Model.train(examples, options, features, (threads, progress))
+        fitted = Fitted(model, getattr(self.features, "providers", None))
+        _warn_if_confounded(fitted)
+        self._fitted = fitted
         return self
 
     def partial_fit(
@@ -132,6 +156,9 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         progress: Progress | None = None,
         *,
         ids: Ids | None = None,
+        masks: Any = None,
+        boxes: Any = None,
+        background: SetsLike | None = None,
     ) -> Self:
         """Add sets or classes, as if fitted on all the sets at once, and calibrated as before.
 
@@ -139,9 +166,13 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         ones may come at any time.
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y, ids, progress=progress)
-        examples = self._sets(self._state, X), core_labels(y)[0], core_ids(ids)
-        return self._update(lambda model, threads: model.enrol(examples, (threads, progress)))
+            return self.fit(X, y, ids, masks, boxes, background, progress=progress)
+        sets = self._sets(self._state, each_with_regions(X, masks, boxes))
+        empty = [] if background is None else self._sets(self._state, background)
+        examples = sets, core_labels(y)[0], core_ids(ids), empty
+        self._update(lambda model, threads: model.enrol(examples, (threads, progress)))
+        _warn_if_confounded(self._state)
+        return self
 
     def forget(self: Self, label: Any) -> Self:
         """Remove a class, as if it had never been fitted, and its calibration sets with it."""
@@ -231,16 +262,34 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         count = state.chosen.get("n_neighbors", 1) if n_neighbors is None else n_neighbors
         return state.model.neighbors(self._sets(state, X), index(count), thread_count(self.n_jobs))
 
-    def classify(self, frames: SetsLike) -> Match:
+    def classify(self, frames: SetsLike, masks: Any = None, boxes: Any = None) -> Match:
         """The match of one set. Once calibrated, a stranger's label is None."""
-        return self.top(frames, 1)[0]
+        return self.top(frames, 1, masks, boxes)[0]
 
-    def top(self, frames: SetsLike, k: int = 5) -> list[Match]:
+    def top(
+        self, frames: SetsLike, k: int = 5, masks: Any = None, boxes: Any = None
+    ) -> list[Match]:
         """One set's best `k` classes, best first."""
         state = self._state
         check_names([frames], state.columns, type(self).__name__)
-        found = state.model.top(state.layout.one(frames), index(k), thread_count(self.n_jobs))
+        viewed = state.layout.one(with_regions(frames, masks, boxes))
+        found = state.model.top(viewed, index(k), thread_count(self.n_jobs))
         return [as_match(match, state.labels) for match in found]
+
+    def extract(self, images: Any, n_jobs: int | None = 1) -> Array:
+        """Rows that stand for the images in any query of this model, second looks included."""
+        return self._state.model.extract(as_images(images, "the set"), thread_count(n_jobs))
+
+    def heat_map(self, frames: SetsLike, label: Any = None) -> Array:
+        """(frames, rows, columns): how much each patch looks like a class, by default the best."""
+        state = self._state
+        rows = state.layout.one(frames)
+        if getattr(rows, "ndim", None) != 2 and state.layout.features:
+            rows = state.model.extract(rows, thread_count(self.n_jobs))
+        if label is not None and label not in state.labels:
+            raise ValueError(f"the model has no class {label!r}")
+        place = state.model.top(rows, 1, 1)[0][1] if label is None else state.labels.index(label)
+        return np.stack([state.model.heat_map(row[None], place) for row in rows])
 
     def stream(self, window: int = 30, follow: bool = False) -> Stream:
         """A stream whose `push(frame)` classifies the last `window` frames.
@@ -273,7 +322,7 @@ class SetClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):
         while True:
             old = self._state
             with training_threads(self.n_jobs) as threads:
-                new = Fitted(change(old.model, threads))
+                new = Fitted(change(old.model, threads), old.providers)
             if (calibration := new.summary.calibration) and calibration.outdated:
                 warnings.warn(calibration.assurance, stacklevel=3)
             if self._fitted is old:  # else another thread changed it meanwhile: redo on top

@@ -6,8 +6,9 @@ from typing import Any
 
 from softspan import _core
 from softspan._labels import as_classes
-from softspan._options import as_parameters, options_json
+from softspan._options import as_parameters
 from softspan._sets import Layout
+from softspan.networks.runtime import Providers, runtime
 
 LABEL_DTYPE = "python.label_dtype"
 COLUMNS = "python.columns"
@@ -16,17 +17,15 @@ COLUMNS = "python.columns"
 class Fitted:
     """Immutable, so an estimator changes by one assignment and other threads see old or new."""
 
-    def __init__(self, model: _core.Model) -> None:
+    def __init__(self, model: _core.Model, providers: Providers = None) -> None:
         self.model = model
+        self.providers = providers
         self.options: dict[str, Any] = json.loads(model.options())
         self.summary = model.summary()
         self.classes = as_classes(model.classes(), self.options["notes"].get(LABEL_DTYPE, ""))
         self.labels: list[Any] = self.classes.tolist()
         self.columns: list[str] | None = json.loads(self.options["notes"].get(COLUMNS, "null"))
-        features = self.options["features"]
-        self.layout = Layout(
-            tuple(self.summary.frame_shape.tolist()), features and options_json(features=features)
-        )
+        self.layout = Layout(tuple(self.summary.frame_shape.tolist()), model.features())
 
     @cached_property
     def chosen(self) -> dict[str, Any]:
@@ -40,11 +39,11 @@ class Fitted:
         return matrix if matrix.size else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (self.model.to_bytes(),)
+        return _from_bytes, (self.model.to_bytes(), self.providers)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Fitted":
         return self
 
 
-def _from_bytes(data: bytes) -> Fitted:
-    return Fitted(_core.Model.from_bytes(data))
+def _from_bytes(data: bytes, providers: Providers = None) -> Fitted:
+    return Fitted(_core.Model.from_bytes(data, runtime(providers)), providers)

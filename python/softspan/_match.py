@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from softspan import _core
 from softspan._columns import common_names
 from softspan._fitted import Fitted
-from softspan._sets import as_array
+from softspan._pictures import Pictures, with_regions
+from softspan._sets import as_array, as_images
 
 if TYPE_CHECKING:
     from softspan._estimator import SetClassifier
@@ -29,12 +30,14 @@ class Match(NamedTuple):
     """The class, stranger or not."""
     neighbor: int
     """The index of the class's most similar training set."""
+    box: tuple[int, int, int, int] | None = None
+    """With a network's patches: (x, y, width, height) of the class in the last frame."""
 
 
 def as_match(found: "_core._Match", labels: list[Any]) -> Match:
-    accepted, index, score, margin, confidence, neighbor = found
+    accepted, index, score, margin, confidence, neighbor, box = found
     nearest = labels[index] if index >= 0 else None
-    return Match(nearest if accepted else None, score, confidence, margin, nearest, neighbor)
+    return Match(nearest if accepted else None, score, confidence, margin, nearest, neighbor, box)
 
 
 class Stream:
@@ -45,11 +48,21 @@ class Stream:
         self._fitted = fitted
         self._guard = Lock()  # the core's answer and the labels must be of one model
 
-    def push(self, frame: ArrayLike) -> Match:
+    def push(
+        self,
+        frame: ArrayLike | Pictures,
+        mask: ArrayLike | None = None,
+        box: ArrayLike | None = None,
+    ) -> Match:
         """Add one frame and classify the window. A bad frame raises and changes nothing."""
         if self._fitted.columns:
             common_names([frame], self._fitted.columns)
-        frames = as_array(frame, "the frame")[None]
+        given = with_regions(frame, mask, box)
+        frames = (
+            as_images(given, "the frame")
+            if isinstance(given, Pictures)
+            else as_array(given, "the frame")[None]
+        )
         with self._guard:
             return as_match(self._stream.push(frames), self._fitted.labels)
 

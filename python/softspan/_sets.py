@@ -11,10 +11,11 @@ from scipy.sparse import issparse
 
 from softspan import _core
 from softspan._errors import InputError, refusal
+from softspan._pictures import FORMATS, Pictures
 
 Array: TypeAlias = NDArray[Any]
-Sets: TypeAlias = Array | list[Array]
-SetsLike: TypeAlias = ArrayLike | list[Any] | tuple[Any, ...]
+Sets: TypeAlias = Array | list[Any]
+SetsLike: TypeAlias = ArrayLike | Pictures | list[Any] | tuple[Any, ...]
 
 _VIEWABLE: frozenset[Any] = frozenset(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 MOST_CHANNELS = 4
@@ -94,26 +95,52 @@ def as_array(values: Any, name: str) -> Array:
     return array.astype(native if native in _VIEWABLE else np.float64, copy=False)
 
 
-def image_features(images: Any, options: str, threads: int, name: str) -> NDArray[np.float32]:
-    """The vectors of one image, an array of images, or a list of images of any sizes."""
+def as_images(images: Any, name: str) -> Any:
+    """One image, an array or list of images, or Pictures, as the core views a set of images."""
+    if isinstance(images, Pictures):
+        return _as_pictures(images, name)
     if not isinstance(images, list | tuple):
         array = as_array(images, name)
         _refuse_channels_first(array.shape[1:], name)
         # (1, height, 3) is one frame either way, and callers that add the axis mean a grey one.
         is_lone = _is_image(array) and (array.ndim == 2 or len(array) > 1)
-        return _core.extract_features(array[None] if is_lone else array, options, threads)
+        return array[None] if is_lone else array
     if not images:
         raise refusal(name, "is empty: it has no frames")
-    rows = []
-    for index, image in enumerate(images):
-        place = f"{name}, frame {index}"
-        frame = as_array(image, place)[None]
-        _refuse_channels_first(frame.shape[1:], place)
-        try:
-            rows.append(_core.extract_features(frame, options, 1))
-        except InputError as error:
-            raise InputError(f"{place}: {error.cause}", None, index, error.cause) from None
-    return np.concatenate(rows)
+    frames = [as_array(image, f"{name}, frame {i}")[None] for i, image in enumerate(images)]
+    for i, frame in enumerate(frames):
+        _refuse_channels_first(frame.shape[1:], f"{name}, frame {i}")
+    return frames
+
+
+def _as_pictures(pictures: Pictures, name: str) -> tuple[Any, ...]:
+    frames = as_images(pictures.frames, name)
+
+    def one_each(given: Any, what: str) -> Any:
+        if len(given) != len(frames):
+            raise refusal(name, f"has {len(frames)} frames, but {len(given)} {what}")
+        return given
+
+    def images(given: Any, what: str) -> Any:
+        if given is None:
+            return None
+        viewed = [*map(_bytes, given)] if isinstance(given, list | tuple) else _bytes(given)
+        return one_each(as_images(viewed, f"{name}, {what}"), what)
+
+    boxes = pictures.boxes
+    if boxes is not None:
+        boxes = np.atleast_2d(as_array(boxes, f"{name}, boxes")).astype(float)
+        if boxes.shape[1:] != (4,) or not (abs(boxes) < 2**31).all():
+            raise refusal(name, "needs a box of four finite numbers for each frame")
+        if boxes.max() <= 1 and (boxes % 1).any():
+            raise refusal(name, "has boxes in fractions of the frame, but they must be in pixels")
+        boxes = one_each(boxes.round().astype(int).tolist(), "boxes")
+    masks, depths = images(pictures.masks, "masks"), images(pictures.depths, "depth maps")
+    return frames, masks, boxes, depths, FORMATS.index(pictures.format)
+
+
+def _bytes(mask: Any) -> Any:
+    return mask.view(np.uint8) if isinstance(mask, np.ndarray) and mask.dtype == bool else mask
 
 
 @dataclass(frozen=True)
@@ -121,7 +148,7 @@ class Layout:
     """What tells a set from a lone frame: the model's frame shape, or its image features."""
 
     frame_shape: tuple[int, ...] = ()
-    features: str | None = None  # as options
+    features: _core.Features | None = None
 
     def _is_frame(self, array: Array) -> bool:
         if array.ndim == 1:
@@ -129,15 +156,14 @@ class Layout:
         if self.features is None:
             return array.ndim > 1 and array.shape == self.frame_shape and len(array) > 1
         if array.ndim == 2:
-            return (
-                array.dtype != np.float32 or array.shape[1] != _core.feature_sizes(self.features)[1]
-            )
+            return array.dtype != np.float32 or not self.features.takes_rows_of(array.shape[1])
         return _is_image(array)
 
-    def one(self, frames: Any, name: str = "the set") -> Array:
+    def one(self, frames: Any, name: str = "the set") -> Any:
         """A set, (frames, ...). A lone frame is a set of one."""
-        if self.features and isinstance(frames, list | tuple) and frames and np.ndim(frames[0]) > 1:
-            return image_features(frames, self.features, 1, name)
+        is_list = self.features and isinstance(frames, list | tuple) and frames
+        if isinstance(frames, Pictures) or (is_list and np.ndim(frames[0]) > 1):
+            return as_images(frames, name)
         array = as_array(frames, name)
         if self._is_frame(array):
             return array[None]
@@ -155,6 +181,8 @@ class Layout:
             getattr(sets, "dtype", "") == np.dtype(object) and sets.ndim == 1
         ):
             sets = list(sets)
+        if isinstance(sets, Pictures):
+            raise ValueError("X is one set of Pictures: put it in a list, or pass it to classify()")
         if not isinstance(sets, list | tuple):
             array = as_array(sets, "X")
             if array.ndim < 2:
@@ -174,7 +202,7 @@ class Layout:
             return list(sets)
         return [self.numbered(frames, index) for index, frames in enumerate(sets)]
 
-    def numbered(self, frames: Any, index: int) -> Array:
+    def numbered(self, frames: Any, index: int) -> Any:
         """One of several sets."""
         try:
             return self.one(frames, f"set {index}")
@@ -193,7 +221,9 @@ def map_sets(function: Callable[[Array], Array], given: Any, layout: Layout) -> 
     results = [function(frames) for frames in sets]
     if isinstance(sets, list):
         rows = (
-            isinstance(given, list | tuple) and given and all(np.ndim(row[0]) == 0 for row in given)
+            isinstance(given, list | tuple)
+            and given
+            and all(not isinstance(row, Pictures) and np.ndim(row[0]) == 0 for row in given)
         )
         return np.vstack(results) if rows else results
     lone_frames = as_array(given, "X").ndim < sets.ndim

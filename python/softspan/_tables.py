@@ -9,6 +9,6 @@ _TABLES = json.loads(_core.tables())
 
 PARAMETERS: dict[str, dict[str, Any]] = {name: dict(own) for name, own in _TABLES["methods"]}
 """Each method's parameters, with their defaults."""
-EXTRACTORS: list[str] = _TABLES["extractors"]
+EXTRACTORS: list[str] = [name for name in _TABLES["extractors"] if name != "several"]
 
 DEFAULT_EXTRACTOR: str = _TABLES["features"]["kind"]

@@ -25,8 +25,25 @@ constexpr Scalar scalar_of() {
   }
 }
 
-/// A set: `count` frames of one shape. Nothing is copied, and the memory need only outlive the
-/// call that takes the view. Strides are in bytes and may be negative.
+/// How an image's values are laid out. YUV is BT.601 with limited range, as cameras give it.
+enum class PixelFormat : std::uint8_t {
+  rgb,   ///< grey, grey and alpha, RGB or RGBA, as the shape says
+  bgr,   ///< (height, width, 3)
+  bgrx,  ///< (height, width, 4); the last channel is ignored
+  yuyv,  ///< (height, width, 2) bytes
+  nv12,  ///< (height * 3 / 2, width) bytes
+};
+
+/// In pixels, as in OpenCV. What lies outside the frame is cut off; one with no area shows nothing.
+struct Box {
+  Index x = 0;
+  Index y = 0;
+  Index width = 0;
+  Index height = 0;
+};
+
+/// A set: `count` frames of one shape, or a list of images. Nothing is copied, and the memory need
+/// only outlive the call that takes the view. Strides are in bytes and may be negative.
 struct Frames {
   static constexpr int max_axes = 6;
 
@@ -37,6 +54,16 @@ struct Frames {
   int axes = 0;  ///< of one frame: 1 for a vector, 2 for a grey image, 3 with channels
   std::array<Index, max_axes> shape{};
   std::array<Index, max_axes> strides{};
+
+  // For image features. Each pointer, like `data`, need only outlive the call.
+  PixelFormat format = PixelFormat::rgb;
+  const Frames* each = nullptr;    ///< one image for each frame, in place of `data`
+  const Box* boxes = nullptr;      ///< one for each frame: where the object is
+  const Frames* masks = nullptr;   ///< the object is where its mask is over half its greatest value
+  const Frames* depths = nullptr;  ///< what depth features read, beside other features
+  Index first_mask = 0;
+  Index first_depth = 0;
+  int turns = 0;  ///< quarter turns to give each frame
 
   /// `count` vectors of `length` values, `stride` bytes apart (0: back to back).
   template <class T>
@@ -51,7 +78,12 @@ struct Frames {
   static Frames images(const T* data, Index count, Index height, Index width, Index channels = 1,
                        Index row_stride = 0) {
     constexpr Index item = sizeof(T);
-    const Index row = row_stride != 0 ? row_stride : width * channels * item;
+    const Index packed = width * channels * item;
+    const Index row = row_stride != 0 ? row_stride : packed;
+    if (row < packed && -row < packed) {
+      throw InputError("the row stride is " + std::to_string(row) +
+                       " bytes, but a row of the image takes " + std::to_string(packed));
+    }
     return {data,
             scalar_of<T>(),
             count,
@@ -60,6 +92,26 @@ struct Frames {
             {height, width, channels},
             {row, channels * item, item}};
   }
+
+  /// One image from a camera, of `height` rows of pixels whatever its format.
+  static Frames image(const std::uint8_t* data, PixelFormat format, Index height, Index width,
+                      Index row_stride = 0) {
+    constexpr std::array<Index, 5> channels = {3, 3, 4, 2, 1};
+    Frames view = images(data, 1, format == PixelFormat::nv12 ? height + (height + 1) / 2 : height,
+                         width, channels.at(static_cast<std::size_t>(format)), row_stride);
+    view.format = format;
+    return view;
+  }
+
+  /// Single images, which may differ in size.
+  static Frames list(const std::vector<Frames>& images) {
+    Frames view = images.empty() ? Frames() : images[0];
+    view = {view.data,  view.scalar, static_cast<Index>(images.size()), 0, view.axes,
+            view.shape, view.strides};
+    view.each = images.data();
+    return view;
+  }
+  static Frames list(std::vector<Frames>&&) = delete;
 
   /// The rows of an Eigen matrix, block or map, in either storage order.
   template <class Matrix>
@@ -82,11 +134,29 @@ struct Frames {
     return view;
   }
 
+  /// With a box for each frame.
+  [[nodiscard]] Frames with_boxes(const Box* first) const {
+    Frames view = *this;
+    view.boxes = first;
+    return view;
+  }
+  /// With a mask of each frame's size.
+  [[nodiscard]] Frames with_masks(const Frames* all) const {
+    Frames view = *this;
+    view.masks = all;
+    view.first_mask = 0;
+    return view;
+  }
+
   /// Frames `first` to `first + length`, which must lie in the set.
   [[nodiscard]] Frames slice(Index first, Index length) const {
     Frames view = *this;
     view.data = static_cast<const char*>(data) + first * frame_stride;
     view.count = length;
+    if (each != nullptr) view.each += first;
+    if (boxes != nullptr) view.boxes += first;
+    view.first_mask += masks != nullptr ? first : 0;
+    view.first_depth += depths != nullptr ? first : 0;
     return view;
   }
 };

@@ -4,18 +4,37 @@
 #include <optional>
 
 #include "softspan/frames.hpp"
+#include "softspan/network.hpp"
 
 namespace softspan {
 
 /// The table of extractors. Each has its row in src/extractors/NAME.cpp.
-#define SOFTSPAN_EXTRACTORS(X) X(pixels) X(gradients) X(depth)
+#define SOFTSPAN_EXTRACTORS(X) X(pixels) X(gradients) X(depth) X(network) X(several)
 enum class FeatureKind : std::uint8_t { SOFTSPAN_EXTRACTORS(SOFTSPAN_ENUMERATOR) };
 
-/// Takes grey (height, width) or RGB (height, width, channels) frames; see Frames::from_bgr.
+/// Takes images of any PixelFormat, with their boxes and masks.
 struct SOFTSPAN_API ImageFeatures {
   FeatureKind kind = FeatureKind::pixels;
   /// Side of the square that a frame is averaged down to. Unset: the kind's own default.
-  std::optional<int> size;
+  std::optional<int> size = {};
+  /// Teach every frame in its four quarter turns.
+  bool turns = false;
+
+  std::optional<Network> network = {};
+  /// Keep the network's patches, which Auto then matches, beside its one vector for the frame.
+  bool patches = true;
+  /// With patches: run the network again on a crop around an object that looks small.
+  bool second_look = true;
+
+  /// Of `several`: Auto learns a view of each.
+  std::vector<ImageFeatures> parts = {};
+
+  static ImageFeatures of(Network network) {
+    return {FeatureKind::network, {}, false, std::move(network)};
+  }
+  static ImageFeatures of(std::vector<ImageFeatures> parts) {
+    return {FeatureKind::several, {}, false, {}, true, true, std::move(parts)};
+  }
 
   /// `size`, or the kind's default. Throws InputError if it is out of range.
   [[nodiscard]] Index side() const;
@@ -23,8 +42,10 @@ struct SOFTSPAN_API ImageFeatures {
   [[nodiscard]] Index length() const;
   /// How to lay that vector out: (side, side) if it is itself a picture, else (length).
   [[nodiscard]] std::vector<Index> shape() const;
-  /// (frames, length()).
+  /// (frames, length()). A model with these features takes such rows in place of the images.
   [[nodiscard]] Table<float> extract(const Frames& frames, const Run& run = {}) const;
+  /// The rows that training takes from the frames: with `turns`, and for patches only a few.
+  [[nodiscard]] Table<float> teach(const Frames& frames, const Run& run = {}) const;
 };
 
 }  // namespace softspan

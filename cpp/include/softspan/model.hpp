@@ -19,6 +19,9 @@ struct Examples {
   /// Names for forget_sets, such as paths; sets may share one. If empty, a set goes by its place
   /// among the training sets, which removing an earlier one changes.
   std::vector<Label> ids = {};
+  /// Sets that show no object. Auto with a network's patches learns to look past such places, and
+  /// calls them unknown; any other model is calibrated with them as strangers.
+  Sets background = {};
 };
 
 /// A set's match with one class.
@@ -35,6 +38,8 @@ struct Match {
   double margin = 0;
   /// The class's probability, given that the set is no stranger, if the model has probabilities.
   std::optional<double> confidence;
+  /// With a network's patches: where that class is in the last frame.
+  std::optional<Box> box = {};
 };
 
 /// (queries, k) each, most similar first; of equally similar sets the earlier comes first.
@@ -64,6 +69,9 @@ struct Summary {
   std::vector<Label> ids;                   ///< of the training sets; needs the training state
   bool probabilities = false;
   std::vector<double> origin;  ///< what `standardize` takes off each frame; empty for none
+  /// With patches: the training pictures cannot tell the objects from their places. Give masks,
+  /// boxes or a background.
+  bool confounded = false;
   /// Auto: its accuracy on `held_out` training sets that a trial model had not learned from.
   std::optional<double> held_out_accuracy;
   Index held_out = 0;
@@ -80,8 +88,9 @@ class SOFTSPAN_API Model {
   }
   static Model train(const Examples& examples, const Options& options = {}, const Run& run = {});
 
-  static Model load(const std::filesystem::path& path);
-  static Model from_bytes(std::string_view bytes);
+  /// A model that carries a network needs a `runtime` to read images: see softspan/onnx.hpp.
+  static Model load(const std::filesystem::path& path, const Runtime& runtime = {});
+  static Model from_bytes(std::string_view bytes, const Runtime& runtime = {});
   /// Replaces `path` whole or not at all. Without the training state the file is smaller, and the
   /// model loaded from it cannot enrol or forget.
   void save(const std::filesystem::path& path, bool training_state = true) const;
@@ -130,6 +139,11 @@ class SOFTSPAN_API Model {
   /// at most 1, and 1 for a set with itself, except for PSS's and PKSS's log-likelihoods.
   [[nodiscard]] double compare(const Frames& first, const Frames& second,
                                const Run& run = {}) const;
+
+  /// With image features: the rows that stand for the images in any query, second looks included.
+  [[nodiscard]] Table<float> extract(const Frames& images, const Run& run = {}) const;
+  /// With a network's patches: how much each patch of one frame looks like the class, from -1 to 1.
+  [[nodiscard]] Table<float> heat_map(const Frames& frame, Index class_index) const;
 
   /// Subspace methods: the frames in the space that they are matched in, (frames, dimensions).
   [[nodiscard]] Table<double> transform(const Frames& frames) const;

@@ -30,6 +30,9 @@ enum class Rule : std::uint8_t { ml, map };
 /// that and dividing each column by its deviation.
 enum class Standardize : std::uint8_t { none, center, scale };
 
+/// What says where the object is in each frame.
+enum class Regions : std::uint8_t { none, boxes, masks, both };
+
 /// How much a class's mistakes count. Classes that are not listed have weight 1.
 struct ClassWeight {
   bool balanced = false;  ///< each class counts alike, however few its sets
@@ -41,6 +44,9 @@ struct ClassWeight {
 struct Options {
   Method method = Method::gcmsm;
   std::optional<ImageFeatures> features;
+  // Training reads these two off its images. Set them only for rows that were extracted before.
+  std::optional<Regions> regions;  ///< that every later image needs
+  std::optional<bool> colour;      ///< the images were in colour, so a depth map is refused
 
   std::optional<int> m;                ///< basis vectors of full weight
   std::optional<Weighting> weighting;  ///< gMSM, gCMSM, GDA

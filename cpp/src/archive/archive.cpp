@@ -103,13 +103,21 @@ void ArchiveReader::read_header(std::string_view header, std::string_view data) 
     const Index size = bounded(value.at("data_offsets").at(1), length(data)) - begin;
     const Tensor tensor{value.at("dtype"), bounded(value.at("shape").at(0), max_side),
                         bounded(value.at("shape").at(1), max_side), data.data() + begin};
-    const Index item = tensor.dtype == "F32" ? 4 : 8;
+    const Index item = tensor.dtype == "I8" ? 1 : tensor.dtype == "F32" ? 4 : 8;
     unclaimed -= size;
     require_intact(size % item == 0 && size / item == tensor.rows * tensor.cols && unclaimed >= 0 &&
                        (length(header) + begin) % item == 0,
                    "a tensor's size or place is wrong");
     tensors_.emplace(name, tensor);
   }
+}
+
+ArchiveReader ArchiveReader::within(const std::string& prefix) const {
+  ArchiveReader part;
+  for (const auto& [name, tensor] : tensors_) {
+    if (name.rfind(prefix, 0) == 0) part.tensors_.emplace(name.substr(prefix.size()), tensor);
+  }
+  return part;
 }
 
 bool ArchiveReader::has(const std::string& name) const {

@@ -11,9 +11,10 @@ namespace softspan {
 constexpr int format_version = 2;
 
 template <class T>
-constexpr const char* dtype_name = std::is_same_v<T, float>    ? "F32"
-                                   : std::is_same_v<T, double> ? "F64"
-                                                               : "I64";
+constexpr const char* dtype_name = std::is_same_v<T, std::int8_t> ? "I8"
+                                   : std::is_same_v<T, float>     ? "F32"
+                                   : std::is_same_v<T, double>    ? "F64"
+                                                                  : "I64";
 
 /// XXH64 with seed 0.
 std::uint64_t checksum(std::string_view bytes);
@@ -31,7 +32,7 @@ class ArchiveWriter {
   /// `fill` writes straight into the archive, during finish().
   template <class T, class Fill>
   void add(const std::string& name, Index rows, Index cols, const Fill& fill) {
-    tensors_.push_back({name, dtype_name<T>, sizeof(T), rows, cols, [=](char* bytes) {
+    tensors_.push_back({prefix_ + name, dtype_name<T>, sizeof(T), rows, cols, [=](char* bytes) {
                           fill(Eigen::Map<MatrixOf<T>>(reinterpret_cast<T*>(bytes), rows, cols));
                         }});
   }
@@ -50,6 +51,13 @@ class ArchiveWriter {
   void add_number(const std::string& name, double value);
   void add_indices(const std::string& name, const std::vector<Index>& values);
 
+  /// Puts `prefix` before the name of each tensor that `write` adds.
+  void within(const std::string& prefix, const std::function<void()>& write) {
+    prefix_ = prefix;
+    write();
+    prefix_.clear();
+  }
+
   std::string finish();
 
  private:
@@ -63,6 +71,7 @@ class ArchiveWriter {
   };
   std::map<std::string, std::string> texts_;
   std::vector<Tensor> tensors_;
+  std::string prefix_;
 };
 
 /// Views `bytes`, which must be 8-byte aligned and outlive it. Throws FormatError, or the JSON
@@ -75,6 +84,8 @@ class ArchiveReader {
   static void check_preamble(std::string_view start, std::uintmax_t size);
   explicit ArchiveReader(std::string_view bytes);
 
+  /// The tensors whose names start with `prefix`, without it.
+  ArchiveReader within(const std::string& prefix) const;
   bool has(const std::string& name) const;
   const std::string& text(const std::string& name) const;
 
@@ -100,6 +111,7 @@ class ArchiveReader {
     Index cols;
     const char* data;
   };
+  ArchiveReader() = default;
   void read_header(std::string_view header, std::string_view data);
   const Tensor& find(const std::string& name, const char* dtype, Index rows, Index cols) const;
 

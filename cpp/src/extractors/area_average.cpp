@@ -140,7 +140,24 @@ void sum_across(const Sum* sums, const Layout& layout, const std::vector<Footpri
 
 }  // namespace
 
-Planes AreaAverage::operator()(Image image) {
+// The conversion is linear, so the three planes are averaged where they lie and only the cells
+// converted.
+Planes AreaAverage::from_yuv(const Grid& luma, Grid chroma,
+                             Index v_offset) {  // NOLINT(misc-no-recursion)
+  yuv_.resize(3, length(rows_) * length(columns_));
+  yuv_.row(0) = (*this)({luma, Scalar::uint8, 1, false, 0}).row(0).array() - 16.0 / 255;
+  for (Index c = 1; c < 3; ++c, chroma.data += v_offset)
+    yuv_.row(c) = (*this)({chroma, Scalar::uint8, 1, false, 0}).row(0).array() - 128.0 / 255;
+  Eigen::Matrix3d bt601;
+  bt601 << 1.164383, 0, 1.596027, 1.164383, -0.391762, -0.812968, 1.164383, 2.017232, 0;
+  auto planes = Matrix::Map(planes_.data(), 3, yuv_.cols());
+  planes = bt601.lazyProduct(yuv_).cwiseMin(1);
+  planes = (planes.array() > 1e-9).select(planes, 0);
+  return {planes.data(), 3, planes.cols()};
+}
+
+Planes AreaAverage::operator()(Image image) {  // NOLINT(misc-no-recursion)
+  if (image.u) return from_yuv(image, *image.u, image.v_offset);
   // A rotated or column-major view is read in the order of its memory.
   by_columns_ = image.height > 1 && image.row_stride != 0 &&
                 std::abs(image.row_stride) < std::abs(image.pixel_stride);

@@ -22,6 +22,7 @@ class AreaAverage {
   Planes operator()(Image image);
 
  private:
+  Planes from_yuv(const Grid& luma, Grid chroma, Index v_offset);
   template <class Pixel>
   void average(const Image& image, double* planes);
   template <class Rows>
@@ -31,6 +32,7 @@ class AreaAverage {
   std::vector<Footprint> columns_;
   bool by_columns_ = false;  // the image in hand is read transposed
   std::vector<double> planes_;
+  Matrix yuv_;
   std::vector<std::uint16_t> byte_sums_;
   std::tuple<std::vector<std::uint32_t>, std::vector<double>> column_sums_;
 };

@@ -39,6 +39,7 @@ class DepthRelief {
   static Index length(Index side) { return side * side; }
 
   void extract(const Image& image, float* out) {
+    require(!image.u, "depth features need one depth to a pixel, but the image is in colour");
     with_pixel_type(image.scalar, [&](auto zero) { average_readings<decltype(zero)>(image); });
     std::fill_n(out, depths_.size(), 0.0F);
     ranked_.clear();

@@ -4,17 +4,27 @@
 #include <memory>
 
 #include "archive/archive.hpp"
-#include "extractors/image.hpp"
+#include "extractors/patch_row.hpp"
+#include "extractors/picture.hpp"
 #include "softspan/image_features.hpp"
 #include "support/table.hpp"
 
 namespace softspan {
 
+class Extractor;
+using Extractors = std::vector<std::shared_ptr<const Extractor>>;
+
+/// One value of an extractor's vectors.
+struct Column {
+  bool byte = false;    ///< a whole number, up to PatchRow::greatest in size
+  bool telling = true;  ///< it depends on the picture alone
+};
+
 /// Immutable, and shared by a model's threads.
 class Extractor {
  public:
   /// Writes length() values for each of a batch of images. An InputError names the frame.
-  using Worker = std::function<void(const Frames& images, float* vectors)>;
+  using Worker = std::function<void(const Frames& images, bool teaching, float* vectors)>;
   static constexpr Index batch = 16;  ///< images given at once, at most
 
   virtual ~Extractor() = default;
@@ -25,7 +35,42 @@ class Extractor {
   virtual Worker worker() const = 0;
   /// Saves all that its row's `open` needs to make it again.
   virtual void write(ArchiveWriter& archive) const = 0;
+
+  /// Whether rows of that length, extracted before, start with its vectors.
+  virtual bool takes_rows_of(Index values) const { return values == length(); }
+  virtual std::vector<Column> columns() const { return std::vector<Column>(length()); }
+  /// The frames of one set that a model may keep.
+  virtual Index most_kept() const { return limits::frames; }
+  /// Of a list of features.
+  virtual Extractors parts() const { return {}; }
+  /// If its vectors hold patches: their layout, and itself with a model to guide its second look.
+  virtual const PatchRow* patches() const { return nullptr; }
+  virtual std::shared_ptr<const Extractor> guided(const Guides&) const { return {}; }
+  bool has_patches() const {
+    const Extractors all = parts();
+    return patches() != nullptr || std::any_of(all.begin(), all.end(), [](const auto& part) {
+             return part->patches() != nullptr;
+           });
+  }
 };
+
+std::shared_ptr<const Extractor> side_by_side(Extractors parts);
+/// Of the names that one of a list's features, and its view, are saved under.
+inline std::string part_prefix(std::size_t part) { return text("view", part, "."); }
+
+/// A worker that calls extract(picture, teaching, its vector of `size` values) for each image.
+template <class Extract>
+Extractor::Worker each_picture(Index size, Extract extract) {
+  return [size, extract](const Frames& images, bool teaching, float* vectors) mutable {
+    for (Index i = 0; i < images.count; ++i) {
+      try {
+        extract(Picture::of(images, i), teaching, vectors + i * size);
+      } catch (const InputError& error) {
+        throw InputError({}, i, error.cause());
+      }
+    }
+  };
+}
 
 /// A row of the table of extractors.
 struct ExtractorRow {
@@ -59,15 +104,16 @@ class EachImage final : public Extractor {
     archive.add_indices("features.side", {side_});
   }
   Worker worker() const override {
-    return [kind = Kind(side_), size = length()](const Frames& images, float* vectors) mutable {
-      for (Index i = 0; i < images.count; ++i) {
-        try {
-          kind.extract(Image::first_of(images.slice(i, 1)), vectors + i * size);
-        } catch (const InputError& error) {
-          throw InputError({}, i, error.cause());
-        }
+    return each_picture(length(), [kind = Kind(side_), cutter = Cutter(), size = length(),
+                                   deep = kind_ == FeatureKind::depth](const Picture& picture, bool,
+                                                                       float* vector) mutable {
+      if (const auto image =
+              cutter.cut(picture, deep ? picture.depth.value_or(picture.image) : picture.image)) {
+        kind.extract(*image, vector);
+      } else {
+        std::fill_n(vector, size, 0.0F);
       }
-    };
+    });
   }
 
  private:

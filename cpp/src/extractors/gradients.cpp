@@ -166,9 +166,12 @@ class OrientedGradients {
     constexpr Index item = sizeof(float);
     constexpr Index area = hue_side * hue_side;
     const Index pitch = side_ + 2;
-    const Planes small =
-        hue_average_({reinterpret_cast<const char*>(&tones_[pitch + 1]), Scalar::float32, side_,
-                      side_, 3, false, pitch * item, item, pitch * pitch * item});
+    const Planes small = hue_average_(
+        {{reinterpret_cast<const char*>(&tones_[pitch + 1]), side_, side_, pitch * item, item},
+         Scalar::float32,
+         3,
+         false,
+         pitch * pitch * item});
     if (small.rows() == 1) return;
 
     const double* tones = small.data();

@@ -7,42 +7,39 @@
 
 namespace softspan {
 
+constexpr Index item_size(Scalar scalar) { return Index{1} << static_cast<int>(scalar); }
+
 /// Strides are in bytes, of any sign and alignment.
-struct Image {
+struct Grid {
   const char* data;
-  Scalar scalar;
   Index height;
   Index width;
-  Index colours;  ///< 1 or 3
-  bool alpha;     ///< one more channel follows the colours
   Index row_stride;
   Index pixel_stride;
-  Index channel_stride;
-
-  /// The first of `frames`. Throws InputError if its shape is no image's.
-  static Image first_of(const Frames& frames) {
-    const Index height = frames.shape[0];
-    const Index width = frames.shape[1];
-    const Index channels = frames.axes == 3 ? frames.shape[2] : 1;
-    require(frames.axes >= 2 && frames.axes <= 3 && channels >= 1 && channels <= 4,
-            "an image has the shape (height, width) or (height, width, 1 to 4 channels), not ",
-            frames);
-    require(frames.count > 0 && height > 0 && width > 0 && frames.data != nullptr,
-            "the image of shape ", frames, " is empty");
-    require(height <= limits::image_pixels / width, "the image of shape ", frames,
-            " is past the limit of ", limits::image_pixels, " pixels");
-    return {static_cast<const char*>(frames.data),
-            frames.scalar,
-            height,
-            width,
-            channels < 3 ? 1 : 3,
-            channels % 2 == 0,
-            frames.strides[0],
-            frames.strides[1],
-            channels == 1 ? 0 : frames.strides[2]};
-  }
 
   const char* row(Index y) const { return data + y * row_stride; }
+  void crop(const Box& box) {
+    *this = {row(box.y) + box.x * pixel_stride, box.height, box.width, row_stride, pixel_stride};
+  }
+  /// A quarter turn anticlockwise.
+  void turn() {
+    *this = {data + (width - 1) * pixel_stride, width, height, -pixel_stride, row_stride};
+  }
+};
+
+struct Image : Grid {
+  Scalar scalar;
+  Index colours;  ///< 1 or 3
+  bool alpha;     ///< one more channel follows the colours
+  Index channel_stride;
+  /// For YUV, whose luma is the image's own grid: the coarser one of U, and the way from U to V.
+  std::optional<Grid> u = {};
+  Index v_offset = 0;
+
+  /// The first of `frames`. Throws InputError if its shape is no image's.
+  static Image first_of(const Frames& frames);
+  Image cropped(const Box& box) const;
+  Image turned(int quarters) const;
 };
 
 /// The value at an address that need not be aligned.

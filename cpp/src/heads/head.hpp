@@ -27,6 +27,8 @@ struct Scores {
   /// What to divide a query's scores by to compare them with another's; 0 if the query vanishes in
   /// the matching space.
   Vector scales;
+  /// Empty, or for each query: positive if an empty place explains it better than any class.
+  Vector emptiness;
   MatrixOf<float> evidence;  ///< what a learned head reads, where it is not those similarities
   Matrix classes;
   Matrix votes;  ///< empty unless these rank the classes, in place of their scores

@@ -7,8 +7,6 @@
 namespace softspan {
 namespace {
 
-constexpr std::array<Index, 4> item_sizes = {1, 2, 4, 8};
-
 Index values_in_frame(const InputSet& set) {
   const Frames& frames = set.frames;
   set.require(frames.count > 0, "is empty: it has no frames");
@@ -64,13 +62,28 @@ InputSpec InputSpec::of(const Frames& first, const std::optional<ImageFeatures>&
                         const ArchiveReader* saved) {
   if (features) {
     const auto extractor = row_of(features->kind).open(*features, saved);
-    return {extractor, {}, extractor->length()};
+    InputSpec spec{extractor, {}, extractor->length()};
+    require(spec.length <= limits::features, "the image features give ", spec.length,
+            " values, past the limit of ", limits::features);
+    spec.turns =
+        features->turns || std::any_of(features->parts.begin(), features->parts.end(),
+                                       [](const ImageFeatures& part) { return part.turns; });
+    return spec;
   }
   const InputSet set{first, 0};
   const Index values = values_in_frame(set);
   set.require(values <= limits::features, "has ", values, " features, past the limit of ",
               limits::features, ": shrink the frames, for example with ImageFeatures");
   return {{}, shape_of(first), values};
+}
+
+std::vector<Index> InputSpec::columns(bool (*test)(Column)) const {
+  const std::vector<Column> all = extractor ? extractor->columns() : std::vector<Column>(length);
+  std::vector<Index> places;
+  for (Index i = 0; i < length; ++i) {
+    if (test(all[i])) places.push_back(i);
+  }
+  return places;
 }
 
 std::vector<InputSet> InputSet::list(const Sets& sets) {
@@ -89,9 +102,18 @@ std::vector<InputSet> InputSet::list(const KeptSets& sets) {
 void check_set(const InputSpec& spec, const InputSet& set) {
   const Frames& frames = set.frames;
   const Index values = values_in_frame(set);
+  const bool plain = frames.format == PixelFormat::rgb && frames.each == nullptr &&
+                     frames.boxes == nullptr && frames.masks == nullptr &&
+                     frames.depths == nullptr && frames.turns == 0;
+  set.require(plain || (spec.extractor && frames.axes > 1),
+              "has masks, boxes, a pixel format or frames of several sizes, which need images and "
+              "a model with image features");
+  if (frames.masks != nullptr)
+    set.require(frames.masks->count >= frames.first_mask + frames.count,
+                "has more frames than masks");
   if (spec.extractor) {
-    set.require(frames.axes > 1 ||
-                    (values == spec.length && (frames.scalar == Scalar::float32 || set.is_part)),
+    set.require(frames.axes > 1 || (spec.extractor->takes_rows_of(values) &&
+                                    (frames.scalar == Scalar::float32 || set.is_part)),
                 "has flat frames of ", values, " values, but the model's features take images, or ",
                 spec.length, " float32 values that they extracted");
   } else if (values != spec.length || !shapes_agree(frames, spec.shape)) {
@@ -137,21 +159,40 @@ const void* SetReader::values_of(Index frame) {
   const Frames& frames = set_.frames;
   const auto scalar = static_cast<std::size_t>(frames.scalar);
   const char* from = static_cast<const char*>(frames.slice(frame, 1).data);
-  if (contiguous(frames, item_sizes.at(scalar))) return from;
+  if (contiguous(frames, item_size(frames.scalar))) return from;
   constexpr std::array gatherers = {gather<1>, gather<2>, gather<4>, gather<8>};
-  gathered_.resize(spec_.length * item_sizes[scalar]);
-  gatherers[scalar](frames, 0, from, gathered_.data());
+  gathered_.resize(values_in_frame(set_) * item_size(frames.scalar));
+  gatherers.at(scalar)(frames, 0, from, gathered_.data());
   return gathered_.data();
+}
+
+void SetReader::check_picture(Index frame) const {
+  if (spec_.regions == Regions::none && !spec_.colour) return;
+  try {
+    const Picture picture = Picture::of(set_.frames, frame);
+    const auto needs = [&](Regions kind) {
+      return spec_.regions == kind || spec_.regions == Regions::both;
+    };
+    require(picture.mask || !needs(Regions::masks),
+            "has no mask, and the model was trained with masks");
+    require(picture.box || !needs(Regions::boxes),
+            "has no box, and the model was trained with boxes");
+    require(!spec_.colour || picture.image.colours > 1 || picture.image.scalar != Scalar::uint16,
+            "is one 16-bit channel, like a depth map, and the model was trained on colour");
+  } catch (const InputError& error) {
+    refuse(frame, error.cause());
+  }
 }
 
 const float* SetReader::features_of(Index frame) {
   if (frame < first_extracted_ || (frame - first_extracted_) * spec_.length >= length(extracted_)) {
     if (!extract_) extract_ = spec_.extractor->worker();
     const Index count = std::min(Extractor::batch, set_.frames.count - frame);
+    for (Index i = frame; i < frame + count; ++i) check_picture(i);
     first_extracted_ = frame;
     extracted_.resize(count * spec_.length);
     try {
-      extract_(set_.frames.slice(frame, count), extracted_.data());
+      extract_(set_.frames.slice(frame, count), set_.teaching, extracted_.data());
     } catch (const InputError& error) {
       refuse(frame + error.frame.value_or(0), error.cause());
     }

@@ -3,6 +3,7 @@
 
 #include "extractors/extractor.hpp"
 #include "platform/job.hpp"
+#include "softspan/options.hpp"
 #include "transforms/set_transform.hpp"
 
 namespace softspan {
@@ -17,10 +18,18 @@ struct InputSpec {
 
   bool zero_is_blank = true;  ///< a set of zeros shows nothing, and is refused
 
+  Regions regions = Regions::none;  ///< that an image needs
+  bool colour = false;              ///< a depth map is refused
+  bool turns = false;               ///< teaching turns each image
+
   Index outputs() const { return transform.outputs(length); }
   InputSpec with(SetTransform other) const {
-    return {extractor, shape, length, std::move(other), zero_is_blank};
+    InputSpec spec = *this;
+    spec.transform = std::move(other);
+    return spec;
   }
+  /// The places of the columns that pass the test.
+  std::vector<Index> columns(bool (*test)(Column)) const;
   /// Whether its vectors mean the same as the other's.
   bool takes_same(const InputSpec& other) const {
     if (extractor && other.extractor) return extractor->name() == other.extractor->name();
@@ -42,6 +51,11 @@ struct KeptSet {
   double log_scale = 0;
   double log_weight = 0;  ///< each frame stands for 4^log_weight of the set's own
 
+  /// Of a set that has its frames.
+  template <class Places>
+  KeptSet columns(const Places& places) const {
+    return {rows(Eigen::all, places), origin(places), log_scale};
+  }
   /// False if the rows only sum the frames up.
   bool has_frames() const { return origin.size() > 0 && log_weight == 0; }
   /// Frames `first` to `first + count`, less `centre`, times `scale`.
@@ -65,6 +79,7 @@ struct InputSet {
   /// For Pooling::whole: the only frames that count, ascending. The others still give the lags.
   const Index* picks = nullptr;
   Index picked = 0;
+  bool teaching = false;
 
   Index size() const { return picks != nullptr ? picked : frames.count; }
   Index frame(Index i) const { return picks != nullptr ? picks[i] : i; }
@@ -105,6 +120,7 @@ class SetReader {
 
  private:
   bool is_image() const { return spec_.extractor && set_.frames.axes > 1; }
+  void check_picture(Index frame) const;
   const void* values_of(Index frame);
   double read_plain(Index frame, double* out);
   void read_stacked(Index frame, double* out);
@@ -121,6 +137,9 @@ class SetReader {
   double scale_ = 1;
   double peak_ = 0;
 };
+
+/// The extractor's vectors for a set of images.
+Table<float> extract_rows(const InputSpec& spec, const InputSet& set, const Job& job);
 
 KeptSets keep_frames(const InputSpec& spec, const std::vector<InputSet>& sets, bool scale_free,
                      const Job& job);

@@ -25,7 +25,7 @@ const Chebyshev& chebyshev() {
   return rule;
 }
 
-FarField inherit(const Box& parent, const FarField& field, const Box& child) {
+FarField inherit(const GapBox& parent, const FarField& field, const GapBox& child) {
   const NodeValues positions = (child.start - parent.start) + child.nodes();
   Eigen::Matrix<double, box_nodes, box_nodes, Eigen::RowMajor> weights;
   for (Index k = 0; k < box_nodes; ++k) weights.row(k) = parent.interpolation(positions[k]);
@@ -38,16 +38,16 @@ FarField inherit(const Box& parent, const FarField& field, const Box& child) {
 
 }  // namespace
 
-NodeValues Box::nodes() const { return width * chebyshev().nodes; }
+NodeValues GapBox::nodes() const { return width * chebyshev().nodes; }
 
-NodeValues Box::interpolation(double position) const {
+NodeValues GapBox::interpolation(double position) const {
   const Chebyshev& rule = chebyshev();
   // The small term matters only at a node, which then takes all the weight.
   const NodeValues terms = rule.weights / ((position / width - rule.nodes) + 1e-100);
   return terms * (1 / terms.sum());
 }
 
-Box GapTree::box(Gaps own, Gaps candidates) const {
+GapBox GapTree::box(Gaps own, Gaps candidates) const {
   const double start = poles_[own.first];
   const double stop = poles_[own.end()];
   const double margin = (stop - start) / 2;
@@ -75,7 +75,7 @@ Index GapTree::split(Gaps own) const {
   return best;
 }
 
-void GapTree::descend(const Box& parent, const FarField& field, const Absorb& absorb,
+void GapTree::descend(const GapBox& parent, const FarField& field, const Absorb& absorb,
                       const Finish& finish, const Job& job) const {
   const Gaps own = parent.own;
   if (own.count <= leaf_gaps) {
@@ -88,7 +88,7 @@ void GapTree::descend(const Box& parent, const FarField& field, const Absorb& ab
   const Index least = std::min(lower, own.count - lower);
   const double work = 4 * least < own.count ? 0 : 1e3 * real(least * (40 + field.vector.cols()));
   job.for_each(2, work, [&](Index part, int, const Job& inner) {
-    const Box child = box(parts[part], parent.near);
+    const GapBox child = box(parts[part], parent.near);
     FarField inherited = inherit(parent, field, child);
     const auto absorb_between = [&](Index first, Index end) {
       for (; first < end; first += absorbed_at_once) {

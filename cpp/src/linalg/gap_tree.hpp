@@ -24,7 +24,7 @@ struct Gaps {
 };
 
 /// Positions in a box are measured from `start`, since it may be only a few roundings wide.
-struct Box {
+struct GapBox {
   Gaps own;
   Gaps near;  ///< its own, and those too close to interpolate
   double start;
@@ -47,18 +47,18 @@ class GapTree {
   explicit GapTree(const Vector& poles) : poles_(poles) {}
 
   /// Adds some far gaps, all on one side of a box, to its field.
-  using Absorb = std::function<void(const Box&, Gaps, FarField&)>;
+  using Absorb = std::function<void(const GapBox&, Gaps, FarField&)>;
   /// Finishes a leaf from its near gaps and its field. Several may run at once.
-  using Finish = std::function<void(const Box&, const FarField&)>;
+  using Finish = std::function<void(const GapBox&, const FarField&)>;
   /// Visits every leaf. `initial` is the field of no gaps.
   void sweep(const FarField& initial, const Absorb& absorb, const Finish& finish,
              const Job& job) const;
 
  private:
-  Box box(Gaps own, Gaps candidates) const;
+  GapBox box(Gaps own, Gaps candidates) const;
   Index split(Gaps own) const;
-  void descend(const Box& parent, const FarField& field, const Absorb& absorb, const Finish& finish,
-               const Job& job) const;
+  void descend(const GapBox& parent, const FarField& field, const Absorb& absorb,
+               const Finish& finish, const Job& job) const;
 
   const Vector& poles_;
 };

@@ -103,7 +103,7 @@ class Diagonalization {
     const auto multiply = products<double>().multiply;
     const Index panels = rows_.panels();
 
-    const auto absorb = [&](const Box& box, Gaps far, FarField& field) {
+    const auto absorb = [&](const GapBox& box, Gaps far, FarField& field) {
       const NodeValues nodes = box.nodes();
       Eigen::Array<double, box_nodes, Eigen::Dynamic> entries(box_nodes, far.count);
       for (Index i = 0; i < far.count; ++i) {
@@ -113,7 +113,7 @@ class Diagonalization {
       multiply({entries.data(), 1, box_nodes}, before(far.first), field.vector.out(), box_nodes,
                far.count, panels, true);
     };
-    const auto finish = [&](const Box& box, const FarField& field) {
+    const auto finish = [&](const GapBox& box, const FarField& field) {
       const auto [first, count] = box.near;
       Matrix near(box.own.count, count);
       Matrix far(box.own.count, box_nodes);

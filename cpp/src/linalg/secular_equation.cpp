@@ -18,7 +18,7 @@ double two_pole_root(double constant, double here, double there, double gap) {
 // Finds the roots of one leaf.
 class RootFinder {
  public:
-  RootFinder(const Vector& poles, const Vector& weights, const Box& box, const FarField& field)
+  RootFinder(const Vector& poles, const Vector& weights, const GapBox& box, const FarField& field)
       : poles_(poles), weights_(weights), box_(box), field_(field), inverses_(box.near.count) {}
 
   // Each step fits f and its slope with poles at the gap's two ends (Li's "middle way").
@@ -67,7 +67,7 @@ class RootFinder {
 
   const Vector& poles_;
   const Vector& weights_;
-  const Box& box_;
+  const GapBox& box_;
   const FarField& field_;
   Eigen::ArrayXd inverses_;
 };
@@ -76,7 +76,7 @@ class RootFinder {
 
 SecularRoots secular_roots(const Vector& poles, const Vector& weights, const Job& job) {
   SecularRoots roots{Vector(weights.size()), Vector(weights.size())};
-  const auto absorb = [&](const Box& box, Gaps far, FarField& field) {
+  const auto absorb = [&](const GapBox& box, Gaps far, FarField& field) {
     const NodeValues nodes = box.nodes();
     NodeValues value = NodeValues::Zero();
     NodeValues slope = NodeValues::Zero();
@@ -89,7 +89,7 @@ SecularRoots secular_roots(const Vector& poles, const Vector& weights, const Job
     field.scalars.col(lower ? below : above) += value;
     field.scalars.col(lower ? below_slope : above_slope) += slope;
   };
-  const auto finish = [&](const Box& box, const FarField& field) {
+  const auto finish = [&](const GapBox& box, const FarField& field) {
     RootFinder finder(poles, weights, box, field);
     for (Index i = box.own.first; i < box.own.end(); ++i) finder.solve(i, roots);
   };
@@ -101,14 +101,14 @@ SecularRoots secular_roots(const Vector& poles, const Vector& weights, const Job
 // interlace, so the products telescope and stay in range.
 Vector exact_weights(const Vector& poles, const SecularRoots& roots, const Job& job) {
   Vector weights(roots.offsets.size());
-  const auto absorb = [&](const Box& box, Gaps far, FarField& field) {
+  const auto absorb = [&](const GapBox& box, Gaps far, FarField& field) {
     const NodeValues nodes = box.nodes();
     for (Index j = far.first; j < far.end(); ++j) {
       field.scalars.col(0) *=
           (roots.beyond(j, box.start) - nodes) / ((poles[j] - box.start) - nodes);
     }
   };
-  const auto finish = [&](const Box& box, const FarField& field) {
+  const auto finish = [&](const GapBox& box, const FarField& field) {
     for (Index i = box.own.first; i < box.own.end(); ++i) {
       const auto between = [&](Index first, Index end) {
         const auto part = [&](const Vector& all) {

@@ -1,8 +1,11 @@
 // Auto: a softened whitening, as gCMSM's where the classes fill the space; two normalised
 // similarities between the whitened sets, one of them Eq. 14 with soft weights; and a discriminant
 // head on those. docs/methods.md gives the steps. It takes any number of classes, from one.
+#include "methods/automatic.hpp"
+
 #include "heads/centres.hpp"
 #include "methods/description.hpp"
+#include "views/patch_view.hpp"
 
 namespace softspan {
 namespace {
@@ -119,14 +122,6 @@ double penalty_from_halves(const Lesson& lesson, const std::vector<Index>& landm
       .penalty;
 }
 
-RowVector class_weights(const Training& training, const RowVector& counts) {
-  const ClassWeight given = training.options.class_weight.value_or(ClassWeight());
-  return RowVector::NullaryExpr(counts.size(), [&](Index c) {
-    const auto found = given.weights.find(training.labels[c]);
-    return (found != given.weights.end() ? found->second : 1) / (given.balanced ? counts[c] : 1);
-  });
-}
-
 // Times the sharpness, what to add to the scores.
 RowVector log_priors(const RowVector& counts, const RowVector& weights) {
   const RowVector logs = counts.cwiseProduct(weights).array().log();
@@ -166,7 +161,7 @@ Trained assemble(const Training& training, const Reduction& reduction, Descripti
       linear_head(folded, bias));
 }
 
-Trained train_auto(const Training& training) {
+Trained train_blended(const Training& training) {
   const Job& job = training.job;
   const Classes& classes = training.classes;
   const Index count = length(training.sets);
@@ -234,7 +229,7 @@ Trained train_auto(const Training& training) {
                 sharpness, verdict.fit.handicaps);
 }
 
-Trained read_auto(const Saved& saved) {
+Trained read_blended(const Saved& saved) {
   BlendedView view = BlendedView::read(saved.archive, saved.spec.length, saved.options.lags,
                                        length(saved.classes.of_set));
   auto head = read_linear_head(saved.archive, saved.classes.count(), view.evidence());
@@ -242,6 +237,30 @@ Trained read_auto(const Saved& saved) {
 }
 
 }  // namespace
+
+RowVector class_weights(const Training& training, const RowVector& counts) {
+  const ClassWeight given = training.options.class_weight.value_or(ClassWeight());
+  return RowVector::NullaryExpr(counts.size(), [&](Index c) {
+    const auto found = given.weights.find(training.labels[c]);
+    return (found != given.weights.end() ? found->second : 1) / (given.balanced ? counts[c] : 1);
+  });
+}
+
+Trained train_auto(const Training& training) {  // NOLINT(misc-no-recursion)
+  const Extractor* const extractor = training.spec.extractor.get();
+  if (extractor != nullptr && !extractor->parts().empty()) return train_each_view(training);
+  return extractor != nullptr && extractor->patches() != nullptr ? train_on_patches(training)
+                                                                 : train_blended(training);
+}
+
+Trained read_auto(const Saved& saved) {  // NOLINT(misc-no-recursion)
+  const Extractor* const extractor = saved.spec.extractor.get();
+  if (extractor != nullptr && !extractor->parts().empty()) return read_each_view(saved);
+  if (extractor == nullptr || extractor->patches() == nullptr) return read_blended(saved);
+  return match_patches(
+      saved.spec, saved.classes,
+      PatchView::read(saved.archive, *extractor->patches(), saved.classes.count()));
+}
 
 MethodRow automatic_row() {
   return {"auto", train_auto,    read_auto, {"features", "lags", "class_weight", "regularization"},

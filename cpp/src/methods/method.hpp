@@ -21,6 +21,7 @@ struct Findings {
       {};  ///< probabilities are the softmax of this times the class scores
   std::optional<double> held_out_accuracy = {};
   Index held_out = 0;
+  bool confounded = false;
 };
 
 /// What a method knows both when it trains and when it is read.
@@ -33,6 +34,7 @@ struct Setting {
 struct Training : Setting {
   Options& chosen;  ///< `options` itself: the method fills in what it chooses
   const KeptSets& sets;
+  const KeptSets& background;
   const ClassCache& earlier;
   ClassCache& cache;  ///< starts empty, since this fit may choose not to solve the classes at all
   Findings& findings;

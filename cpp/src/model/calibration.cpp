@@ -1,5 +1,6 @@
 // Fitting the probabilities and the threshold for strangers, to sets that the model keeps so that
 // it can fit them again when it changes.
+#include "input/lessons.hpp"
 #include "linalg/strays.hpp"
 
 #include "model/thresholds.hpp"
@@ -10,7 +11,7 @@ namespace {
 // A model with fewer classes flatters strangers, so a small one, quick to refit, gets more folds.
 constexpr Index least_folds = 8;
 constexpr Index most_folds = 32;
-constexpr Index refitted_rows = 8192;
+constexpr Index refitted_rows = 8192;  // of a usual length
 constexpr Index least_classes = 3;     // to leave one out
 constexpr Index enough_objects = 100;  // to play strangers
 constexpr Index probes_a_fold = 150;
@@ -50,8 +51,8 @@ struct Sorted {
 
 // Drops from `held` the sets that the model was trained on.
 Sorted sort_out(const ModelData& model, LabelledSets& held) {
-  const std::vector<bool> seen =
-      model.state ? trained_on(*model.state, held.sets) : std::vector<bool>(held.sets.size());
+  const std::vector<bool> seen = model.state ? trained_on(model.spec, *model.state, held.sets)
+                                             : std::vector<bool>(held.sets.size());
   Sorted sorted;
   std::map<Label, Index> strangers;
   std::vector<bool> dropped(held.sets.size());
@@ -69,6 +70,10 @@ Sorted sort_out(const ModelData& model, LabelledSets& held) {
   }
   held = held.without(dropped);
   sorted.stranger_labels = length(strangers);
+  if (!model.state || model.state->background.empty() || model.has_patches()) return sorted;
+  for (const auto& set : model.state->background)
+    sorted.strangers.add(set, model.classes.count() + sorted.stranger_labels);
+  ++sorted.stranger_labels;
   return sorted;
 }
 
@@ -86,7 +91,11 @@ Repeats fit_repeats(const ModelData& model, const Sorted& sorted) {
     for (const auto& set : source->thinned(scale_sets).sets) sets.push_back(set);
   }
   const Index most = std::clamp<Index>(4'000'000 / model.spec.length, 16, 512);
-  return Repeats::among(frames_at(sets, spaced(total_rows(sets), most)));
+  const std::vector<Index> telling = model.spec.columns([](Column one) { return one.telling; });
+  Repeats repeats{RowVector::Zero(model.spec.length)};
+  repeats.scale(telling) =
+      Repeats::among(frames_at(sets, spaced(total_rows(sets), most))(Eigen::all, telling)).scale;
+  return repeats;
 }
 
 void add_shown(const Attempts& attempts, Attempts& all) {
@@ -100,8 +109,9 @@ Attempts leave_classes_out(const ModelData& model, const Numbered& known, Reject
   Attempts attempts;
   const Index classes = model.classes.count();
   const Classes held(known.numbers, classes);
-  const Index affordable =
-      std::clamp(refitted_rows / total_rows(model.state.value().sets), least_folds, most_folds);
+  const Index affordable = std::clamp(
+      refitted_rows / total_rows(model.state.value().sets) / (model.spec.length / 2048 + 1),
+      least_folds, most_folds);
   // Of very many classes, one small group is enough.
   const Index folds = std::max(std::min(classes, affordable), classes / enough_objects);
   for (Index fold = 0; fold < folds && rule.strangers + rule.left_out < enough_objects; ++fold) {
@@ -253,8 +263,11 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels,
   if (!sets.empty() || !labels.empty()) check_labels(sets, labels, data_->labels.data());
   const Job job(run);
   ModelData model = *data_;
-  softspan::calibrate(model, {keep_frames(model.spec, InputSet::list(sets), true, job), labels},
-                      false_accept_rate, nullptr, job);
+  softspan::calibrate(
+      model,
+      {keep_frames(model.spec, Lessons(model.spec, InputSet::list(sets), false).sets(), true, job),
+       labels},
+      false_accept_rate, nullptr, job);
   require(false_accept_rate || model.findings.sharpness,
           "probabilities need held-out sets of the model's own classes, but there are none");
   return Model(std::move(model));

@@ -17,7 +17,7 @@ class ChangeTest {
 
   void clear() { scores_.clear(); }
   /// The next frame's own class scores, which must stay in place, and its squared distance from the
-  /// frame before.
+  /// frame before, which counts only for the last 2 * frames.
   void add(const Eigen::Ref<const RowVector>& scores, double step, bool blank) {
     steps_[length(scores_)] = step;
     scores_.push_back(blank ? nullptr : scores.data());

@@ -61,7 +61,8 @@ Match Decision::match(const std::shared_ptr<const ModelData>& owner, Index class
               {}};
 
   if (model_.findings.sharpness) found.confidence = probabilities()[class_index];
-  if (known) found.label = {owner, &model_.labels[class_index]};
+  const bool empty = scores_->emptiness.size() > 0 && scores_->emptiness[query_] > 0;
+  if (known && !empty) found.label = {owner, &model_.labels[class_index]};
   return found;
 }
 

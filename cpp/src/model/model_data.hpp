@@ -24,6 +24,7 @@ struct TrainingState {
   Keeps keeps;
   KeptSets sets;
   std::vector<std::optional<Label>> ids;  ///< a set without one goes by its place
+  KeptSets background;
   ClassCache cache;
   std::optional<LabelledSets> held;  ///< the calibration sets, once calibrated
 };
@@ -39,6 +40,7 @@ struct ModelData {
   std::optional<TrainingState> state;
   std::optional<Rejection> rejection;
 
+  bool has_patches() const { return spec.extractor && spec.extractor->has_patches(); }
   /// -1 for a label that the model does not know.
   Index class_of(const Label& label) const;
 };
@@ -49,15 +51,20 @@ void check_labels(const Sets& sets, const std::vector<Label>& labels, const Labe
 inline InputSpec spec_for(const Options& given, const Frames& first,
                           const ArchiveReader* saved = nullptr) {
   InputSpec spec = InputSpec::of(first, given.features, saved);
+  spec.regions = given.regions.value_or(Regions::none);
+  spec.colour = given.colour.value_or(false);
   spec.zero_is_blank = !row_of(given.method).takes_zeros || spec.shape.size() != 1;
   return spec;
 }
 
+/// The options with what the training images show filled in: their regions and their colour.
+Options fitted_to(Options options, const Sets& sets);
 Keeps keeps_for(const Options& options);
 KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Keeps keeps,
                    const Job& job);
 /// Which of the sets, whole or for the most part, the model was trained on.
-std::vector<bool> trained_on(const TrainingState& state, const KeptSets& sets);
+std::vector<bool> trained_on(const InputSpec& spec, const TrainingState& state,
+                             const KeptSets& sets);
 
 /// The model trained, with all that it chose, on other sets in the places of its own; null for
 /// none.

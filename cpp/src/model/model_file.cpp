@@ -1,5 +1,6 @@
 // A model to and from an archive; docs/model-format.md lists the entries.
 #include "archive/json.hpp"
+#include "extractors/network_runner.hpp"
 #include "methods/subspaces.hpp"
 #include "model/model_data.hpp"
 #include "model/option_table.hpp"
@@ -61,11 +62,11 @@ std::vector<Label> read_labels(const ArchiveReader& archive, const std::string& 
   return labels;
 }
 
-void write_sets(ArchiveWriter& archive, const std::string& name, const KeptSets& kept, Keeps keeps,
-                Index features) {
+void write_floats(ArchiveWriter& archive, const std::string& name, const KeptSets& kept,
+                  Keeps keeps, Index features) {
   const Index sets = length(kept);
   add_stacked<float>(archive, name + ".sets", sets, features,
-                     [&](Index i) -> const auto& { return kept[i]->rows; });
+                     [kept](Index i) -> const auto& { return kept[i]->rows; });
   archive.add(name + ".log_scales",
               Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_scale; }));
   const auto origin = [&](Index i, Index j) { return kept[i]->origin[j]; };
@@ -76,8 +77,8 @@ void write_sets(ArchiveWriter& archive, const std::string& name, const KeptSets&
                 Vector::NullaryExpr(sets, [&](Index i) { return kept[i]->log_weight; }));
 }
 
-KeptSets read_sets(const ArchiveReader& archive, const std::string& name, Index sets, Keeps keeps,
-                   Index features) {
+KeptSets read_floats(const ArchiveReader& archive, const std::string& name, Index sets, Keeps keeps,
+                     Index features) {
   const bool frames = keeps != Keeps::factor;
   auto rows = read_stacked<float>(archive, name + ".sets", sets, features);
   const auto log_scales = archive.matrix<double>(name + ".log_scales", sets, 1);
@@ -96,14 +97,67 @@ KeptSets read_sets(const ArchiveReader& archive, const std::string& name, Index 
   return kept;
 }
 
+// An extractor's byte columns are saved apart: each set's origin, and then its rows.
+void write_sets(ArchiveWriter& archive, const std::string& name, const KeptSets& kept, Keeps keeps,
+                const InputSpec& spec) {
+  const std::vector<Index> bytes = spec.columns([](Column one) { return one.byte; });
+  if (bytes.empty()) return write_floats(archive, name, kept, keeps, spec.length);
+  const std::vector<Index> others = spec.columns([](Column one) { return !one.byte; });
+  KeptSets rest;
+  for (const auto& set : kept)
+    rest.push_back(std::make_shared<const KeptSet>(set->columns(others)));
+  write_floats(archive, name, rest, keeps, length(others));
+  archive.add<std::int8_t>(
+      name + ".bytes", total_rows(kept) + length(kept), length(bytes), [kept, bytes](auto out) {
+        Index next = 0;
+        for (const auto& set : kept) {
+          const auto put = [&](const RowVector& row) {
+            out.row(next++) = row.array().rint().max(-127.0).min(127.0).cast<std::int8_t>();
+          };
+          put(set->origin(bytes));
+          for (Index i = 0; i < set->rows.rows(); ++i)
+            put(set->rows(i, bytes).template cast<double>() * std::exp2(set->log_scale));
+        }
+      });
+}
+
+KeptSets read_sets(const ArchiveReader& archive, const std::string& name, Index sets, Keeps keeps,
+                   const InputSpec& spec) {
+  const std::vector<Index> bytes = spec.columns([](Column one) { return one.byte; });
+  KeptSets kept = read_floats(archive, name, sets, keeps, spec.length - length(bytes));
+  if (bytes.empty()) return kept;
+  require_intact(keeps == Keeps::frames, "the training state is of another method");
+  const std::vector<Index> others = spec.columns([](Column one) { return !one.byte; });
+  const auto saved =
+      archive.matrix<std::int8_t>(name + ".bytes", total_rows(kept) + sets, length(bytes));
+  Index next = 0;
+  for (auto& set : kept) {
+    KeptSet whole{MatrixOf<float>(set->rows.rows(), spec.length), RowVector(spec.length),
+                  set->log_scale};
+    whole.origin(others) = set->origin;
+    whole.origin(bytes) = saved.row(next++).cast<double>();
+    whole.rows(Eigen::all, others) = set->rows;
+    for (Index i = 0; i < whole.rows.rows(); ++i)
+      whole.rows(i, bytes) =
+          (saved.row(next++).cast<double>() * std::exp2(-std::clamp(set->log_scale, -100.0, 100.0)))
+              .cast<float>();
+    set = std::make_shared<const KeptSet>(std::move(whole));
+  }
+  return kept;
+}
+
 void write_state(const ModelData& model, const TrainingState& state, ArchiveWriter& archive) {
-  write_sets(archive, "state", state.sets, state.keeps, model.spec.length);
+  write_sets(archive, "state", state.sets, state.keeps, model.spec);
   Json ids = Json::array();
   for (const auto& id : state.ids) ids.push_back(id ? label_to_json(*id) : Json());
   archive.add_text("state.ids", ids.dump());
+  if (!state.background.empty()) {
+    archive.add_indices("background.count", {length(state.background)});
+    write_sets(archive, "background", state.background, Keeps::frames, model.spec);
+  }
   if (state.held) {
     write_labels(archive, "held.labels", state.held->labels);
-    write_sets(archive, "held", state.held->sets, Keeps::frames, model.spec.length);
+    write_sets(archive, "held", state.held->sets, Keeps::frames, model.spec);
   }
   const auto& spans = state.cache.solutions;
   if (spans.empty()) return;
@@ -118,26 +172,25 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   const Index sets = length(model.classes.of_set);
   const bool moments = archive.has("state.log_weights");
   const bool frames = archive.has("state.origins");
-  TrainingState state{moments  ? Keeps::moments
-                      : frames ? Keeps::frames
-                               : Keeps::factor,
-                      {},
-                      {},
-                      {},
-                      {}};
+  TrainingState state{
+      moments ? Keeps::moments : frames ? Keeps::frames : Keeps::factor, {}, {}, {}, {}, {}};
   const bool wants_frames = keeps_for(model.options) == Keeps::frames;
   require_intact(wants_frames == (state.keeps == Keeps::frames) && (frames || !moments),
                  "the training state is of another method");
-  state.sets = read_sets(archive, "state", sets, state.keeps, model.spec.length);
+  state.sets = read_sets(archive, "state", sets, state.keeps, model.spec);
   const Json ids =
       archive.has("state.ids") ? parse_json(archive.text("state.ids")) : Json(sets, nullptr);
   for (const Json& id : ids)
     state.ids.push_back(is_label(id) ? std::optional(label_from_json(id)) : std::nullopt);
   require_intact(length(state.ids) == sets, "the sets and their ids differ in number");
+  if (archive.has("background.count")) {
+    state.background =
+        read_sets(archive, "background", archive.indices("background.count", 1, limits::frames)[0],
+                  Keeps::frames, model.spec);
+  }
   if (archive.has("held.labels")) {
     const std::vector<Label> labels = read_labels(archive, "held.labels");
-    state.held = {read_sets(archive, "held", length(labels), Keeps::frames, model.spec.length),
-                  labels};
+    state.held = {read_sets(archive, "held", length(labels), Keeps::frames, model.spec), labels};
   }
   if (!archive.has("state.spans.rows")) return state;
   // Of solutions that cannot serve again only the spectra are kept.
@@ -187,13 +240,23 @@ Options chosen_in_version_1(const ArchiveReader& archive, const Options& given) 
   return chosen;
 }
 
-ModelData read_model(const ArchiveReader& archive) {
+void read_networks(const ArchiveReader& archive, const Runtime& runtime, ImageFeatures& features) {
+  if (features.kind == FeatureKind::network)
+    features.network = NetworkRunner::read(archive, runtime);
+  for (std::size_t i = 0; features.kind == FeatureKind::several && i < features.parts.size(); ++i) {
+    if (ImageFeatures& part = features.parts[i]; part.kind == FeatureKind::network)
+      part.network = NetworkRunner::read(archive.within(part_prefix(i)), runtime);
+  }
+}
+
+ModelData read_model(const ArchiveReader& archive, const Runtime& runtime) {
   ModelData model;
   model.given = options_from_json(archive.text("options"));
   model.options = archive.has("chosen") ? options_from_json(archive.text("chosen"))
                                         : chosen_in_version_1(archive, model.given);
   require_intact(model.options.method == model.given.method, "it names two methods");
   model.options = method_options(model.options);
+  if (model.given.features) read_networks(archive, runtime, *model.given.features);
   model.spec = read_spec(archive, model.given);
   model.labels = read_classes(archive);
   model.classes = {archive.indices("set_classes", any, length(model.labels) - 1),
@@ -202,8 +265,11 @@ ModelData read_model(const ArchiveReader& archive) {
     require_intact(!members.empty(), "a class has no set");
   model.matcher = row_of(model.options.method)
                       .read({{model.options, model.spec, model.classes, model.labels}, archive});
+  if (const auto extractor = model.matcher->extractor()) model.spec.extractor = extractor;
+  require_intact(!model.has_patches() || model.matcher->extractor(), "its method takes no patches");
   model.findings = {spectrum_of(archive.matrix<double>("spectrum", any, 2)),
                     archive.indices("filled", 1, 1)[0] == 1};
+  model.findings.confounded = archive.has("confounded");
   if (archive.has("calibration.sharpness"))
     model.findings.sharpness = archive.number("calibration.sharpness");
   if (archive.has("held_out.sets")) {
@@ -227,6 +293,7 @@ std::string Model::to_bytes(bool training_state) const {
   archive.add_indices("set_classes", model.classes.of_set);
   archive.add("spectrum", spectrum_columns(model.findings.between_class));
   archive.add_indices("filled", {model.findings.filled ? 1 : 0});
+  if (model.findings.confounded) archive.add_indices("confounded", {1});
   if (model.spec.extractor) model.spec.extractor->write(archive);
   model.matcher->write(archive);
   if (model.findings.sharpness)
@@ -240,11 +307,11 @@ std::string Model::to_bytes(bool training_state) const {
   return archive.finish();
 }
 
-Model Model::from_bytes(std::string_view bytes) {
+Model Model::from_bytes(std::string_view bytes, const Runtime& runtime) {
   const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) == 0;
   const std::string copy(aligned ? "" : bytes);
   try {
-    return Model(read_model(ArchiveReader(aligned ? bytes : copy)));
+    return Model(read_model(ArchiveReader(aligned ? bytes : copy), runtime));
   } catch (const InputError& error) {
     throw FormatError(text("the model file is damaged: ", error.what()));
   } catch (const Json::exception&) {
@@ -256,8 +323,8 @@ void Model::save(const std::filesystem::path& path, bool training_state) const {
   replace_file(path, to_bytes(training_state));
 }
 
-Model Model::load(const std::filesystem::path& path) {
-  return from_bytes(read_file(path, ArchiveReader::check_preamble));
+Model Model::load(const std::filesystem::path& path, const Runtime& runtime) {
+  return from_bytes(read_file(path, ArchiveReader::check_preamble), runtime);
 }
 
 }  // namespace softspan

@@ -17,6 +17,7 @@ Names names(Weighting) { return {"binary", "singular", "eigenvalue"}; }
 Names names(Kernel) { return {"linear", "rbf", "poly"}; }
 Names names(Whitening) { return {"correlation", "projector"}; }
 Names names(Standardize) { return {"none", "center", "scale"}; }
+Names names(Regions) { return {"none", "boxes", "masks", "both"}; }
 Names names(Rule) { return {"ml", "map"}; }
 
 // The numbers from `least` up to, and not including, `end`.
@@ -34,12 +35,18 @@ template <class Visit>
 void visit_fields(const ImageFeatures&, const Visit& visit) {
   visit("kind", &ImageFeatures::kind);
   visit("size", &ImageFeatures::size);
+  visit("turns", &ImageFeatures::turns);
+  visit("patches", &ImageFeatures::patches);
+  visit("second_look", &ImageFeatures::second_look);
+  visit("parts", &ImageFeatures::parts);
 }
 
 template <class Visit>
 void visit_fields(const Options&, const Visit& visit) {
   visit("method", &Options::method);
   visit("features", &Options::features);
+  visit("regions", &Options::regions);
+  visit("colour", &Options::colour);
   visit("m", &Options::m, from_one, "auto");
   visit("weighting", &Options::weighting);
   visit("n_neighbors", &Options::n_neighbors, from_one);
@@ -85,6 +92,10 @@ Json to_json(const T& value) {
       object[name] = to_json(value.*field);
     });
     return object;
+  } else if constexpr (std::is_same_v<T, std::vector<ImageFeatures>>) {
+    Json list = Json::array();
+    for (const ImageFeatures& part : value) list.push_back(to_json(part));
+    return list;
   } else if constexpr (std::is_same_v<T, ClassWeight>) {
     Json pairs = Json::array();
     for (const auto& [label, weight] : value.weights)
@@ -113,6 +124,9 @@ void from_json(const Json& json, const char* name, T& value) {
     });
     if (!rest.empty())
       throw InputError(text("unknown option ", Json(rest.begin().key()).dump(-1, ' ', true)));
+  } else if constexpr (std::is_same_v<T, std::vector<ImageFeatures>>) {
+    expect(json.is_array(), "a list");
+    for (const Json& part : json) from_json(part, name, value.emplace_back());
   } else if constexpr (std::is_same_v<T, ClassWeight>) {
     const auto is_pair = [](const Json& one) {
       return one.is_array() && one.size() == 2 && is_label(one[0]) && one[1].is_number();

@@ -49,23 +49,27 @@ RowVector signature(const KeptSet& set, Keeps keeps) {
 
 }  // namespace
 
-std::vector<bool> trained_on(const TrainingState& state, const KeptSets& sets) {
+std::vector<bool> trained_on(const InputSpec& spec, const TrainingState& state,
+                             const KeptSets& sets) {
   const Index features = state.sets[0]->rows.cols();
-  const RowVector zeros = RowVector::Zero(features);
+  const std::vector<Index> telling = spec.columns([](Column one) { return one.telling; });
+  const auto frame_of = [&](const KeptSet& set, Index frame) -> RowVector {
+    return set.origin(telling) + set.rows(frame, telling).cast<double>() * std::exp2(set.log_scale);
+  };
   const bool by_frames = features >= telling_features && state.keeps != Keeps::factor;
   Points wholes(features, length(sets));
-  Points frames(features, length(sets));
+  Points frames(length(telling), length(sets));
   for (Index i = 0; i < length(sets); ++i) {
     wholes.add(signature(*sets[i], state.keeps), i);
     for (const Index frame : spaced(sets[i]->rows.rows(), by_frames ? probed_frames : 0))
-      frames.add(sets[i]->frames(frame, 1, zeros, 1), i);
+      frames.add(frame_of(*sets[i], frame), i);
   }
   for (Index i = 0; !sets.empty() && i < length(state.sets); ++i) {
     const KeptSet& set = *state.sets[i];
     const double tolerance = rounding * std::exp2(set.log_scale);
     wholes.strike(signature(set, state.keeps), tolerance);
     for (Index frame = 0; by_frames && set.has_frames() && frame < set.rows.rows(); ++frame)
-      frames.strike(set.frames(frame, 1, zeros, 1), tolerance);
+      frames.strike(frame_of(set, frame), tolerance);
   }
   std::vector<bool> seen(sets.size());
   for (Index i = 0; i < length(sets); ++i) {

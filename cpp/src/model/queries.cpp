@@ -34,10 +34,10 @@ std::vector<Match> Model::top(const Frames& frames, Index k, const Run& run) con
   require(k >= 1, "k must be at least 1, not ", k);
   std::vector<Match> matches(std::min(k, data_->classes.count()));
   const Job job(run);
-  // Rejection reads the frames again, so images become vectors first.
+  // Rejection and locating read the frames again, so images become vectors first.
   InputSet set{frames};
   KeptSets vectors;
-  if (data_->rejection && data_->spec.extractor) {
+  if ((data_->rejection && data_->spec.extractor) || data_->has_patches()) {
     vectors = keep_frames(data_->spec, {set}, false, job);
     set = InputSet::list(vectors)[0];
   }
@@ -48,6 +48,10 @@ std::vector<Match> Model::top(const Frames& frames, Index k, const Run& run) con
     std::vector<Index> order;
     rank_best(decision.standings(), length(matches), order);
     for (Index i = 0; i < length(matches); ++i) matches[i] = decision.match(data_, order[i], known);
+    if (!data_->has_patches()) return;
+    order.resize(matches.size());
+    const auto found = data_->matcher->locate(frames_at(vectors, {frames.count - 1}).data(), order);
+    for (Index i = 0; i < length(matches); ++i) matches[i].box = found[i].box;
   });
   return matches;
 }
@@ -108,6 +112,23 @@ Neighbors Model::neighbors(const Sets& sets, Index k, const Run& run) const {
   return found;
 }
 
+Table<float> Model::extract(const Frames& images, const Run& run) const {
+  require(data_->spec.extractor != nullptr, "this model has no image features");
+  return extract_rows(data_->spec, {images}, Job(run));
+}
+
+Table<float> Model::heat_map(const Frames& frame, Index class_index) const {
+  require(data_->has_patches(), "a heat map needs Auto with a network that gives patches");
+  require(frame.count == 1, "a heat map is of one frame, not ", frame.count);
+  require(class_index >= 0 && class_index < data_->classes.count(), "the model has no class ",
+          class_index);
+  SetReader reader(data_->spec);
+  RowVector row(data_->spec.length);
+  reader.open({frame});
+  reader.read(0, row.data());
+  return data_->matcher->locate(row.data(), {class_index})[0].heat;
+}
+
 Table<double> Model::transform(const Frames& frames) const {
   return data_->matcher->transform(frames);
 }
@@ -123,6 +144,8 @@ Options Model::chosen() const {
   data_->matcher->describe(found);
   Options options = data_->options;
   options.features = data_->given.features;
+  options.regions = data_->given.regions;
+  options.colour = data_->given.colour;
   options.notes = data_->given.notes;
   if (found.gamma > 0) options.gamma = found.gamma;
   if (data_->matcher->pools() == Pooling::mean && found.dimensions > 0)
@@ -141,6 +164,7 @@ Summary Model::summary() const {
   summary.m = data_->options.m.value_or(summary.m);
   summary.probabilities = data_->findings.sharpness.has_value();
   summary.held_out_accuracy = data_->findings.held_out_accuracy;
+  summary.confounded = data_->findings.confounded;
   summary.held_out = data_->findings.held_out;
   if (data_->rejection) {
     summary.false_accept_rate = data_->rejection->rate;

@@ -8,6 +8,7 @@ struct Stream::State {
   std::shared_ptr<const ModelData> model;
   const Rejection* rule;  // null unless views are weighed
   bool follows;
+  bool locates = model->has_patches();
   std::unique_ptr<WindowScorer> scorer;
   std::unique_ptr<WindowScorer> single;  // null unless frames are also scored alone
   SetReader reader;
@@ -15,6 +16,7 @@ struct Stream::State {
   Matrix ring;
   Matrix alone;  // each slot's class scores
   std::vector<bool> blank;
+  std::vector<bool> vacant;  // shows an empty place
   Index filled = 0;
   Index next = 0;
 
@@ -35,6 +37,7 @@ struct Stream::State {
         decision(*model),
         ring(Matrix::Zero(window, model->spec.length)),
         blank(window),
+        vacant(window),
         incoming(model->spec.length),
         recent(follow ? ChangeTest::frames : 0, ring.cols()),
         pooled(model->classes.count()),
@@ -64,6 +67,7 @@ struct Stream::State {
     single->replace(one, 0);
     single->score(one, spare);
     alone.row(at) = spare.classes;
+    vacant[at] = spare.emptiness.size() > 0 && spare.emptiness[0] > 0;
   }
 
   // Puts `incoming` in place of the oldest frame, and then calls `use`. If either throws, the
@@ -121,15 +125,21 @@ struct Stream::State {
     scorer->score(frames(filled), scores);
     decision.weigh(scores, 0);
     const bool known = decision.scale() > 0 && is_known();
-    return decision.match(model, decision.best(), known);
+    Match found = decision.match(model, decision.best(), known);
+    if (locates)
+      found.box =
+          model->matcher->locate(ring.row(slot(filled - 1)).data(), {decision.best()})[0].box;
+    return found;
   }
 
   // Drops all but the last few frames, if those show something else than the window's answer.
   bool follow(const Match& answer) {
     change.clear();
     for (Index i = 0; i < filled; ++i) {
-      const double step = i > 0 ? (ring.row(slot(i)) - ring.row(slot(i - 1))).squaredNorm() : 0;
-      change.add(alone.row(slot(i)), step, blank[slot(i)]);
+      const double step = i > 0 && i + 2 * ChangeTest::frames > filled
+                              ? (ring.row(slot(i)) - ring.row(slot(i - 1))).squaredNorm()
+                              : 0;
+      change.add(alone.row(slot(i)), step, blank[slot(i)] || vacant[slot(i)]);
     }
     if (!change.found(answer.label ? answer.class_index : -1)) return false;
     for (Index i = 0; i < recent.rows(); ++i)

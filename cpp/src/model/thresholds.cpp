@@ -7,9 +7,9 @@ namespace {
 
 constexpr Index runs_tried = 8;         // of each length, at most
 constexpr double telling_objects = 50;  // whose own tail counts as much as the logistic one
-// The next stranger may reach further than n have: by from 3 / n to 7 / n of their spread.
+// The next stranger may reach further than n have: by from 3 / n to 10 / n of their spread.
 constexpr double least_doubt = 3;
-constexpr double most_doubt = 7;
+constexpr double most_doubt = 10;
 constexpr double known_deviations = 2;  // below its mean, where known evidence grows rare
 constexpr double gap_share =
     0.08;  // of the way to the known objects: one stranger's least deviation

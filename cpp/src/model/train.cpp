@@ -2,11 +2,14 @@
 #include <set>
 
 #include "archive/json.hpp"
+#include "input/lessons.hpp"
 #include "model/model_data.hpp"
 #include "model/option_table.hpp"
 
 namespace softspan {
 namespace {
+
+constexpr double background_rate = 0.05;
 
 // Labelled sets, with the class solutions that are still good for them.
 struct Material {
@@ -14,6 +17,7 @@ struct Material {
   KeptSets sets;
   std::vector<Label> labels;
   std::vector<std::optional<Label>> ids;
+  KeptSets background;
   std::map<Label, std::shared_ptr<const Solution>> solutions;
   Index m = 0;
 };
@@ -31,6 +35,7 @@ Material material_of(const ModelData& model, const KeptSets& sets) {
   Material material;
   material.keeps = state.keeps;
   material.m = state.cache.m;
+  material.background = state.background;
   for (Index c = 0; c < length(state.cache.solutions); ++c)
     material.solutions[model.labels[c]] = state.cache.solutions[c];
   for (Index set = 0; set < length(sets); ++set) {
@@ -64,6 +69,22 @@ void add_ids(const Examples& examples, std::vector<std::optional<Label>>& ids) {
   ids.resize(ids.size() + examples.sets.size() - examples.ids.size());
 }
 
+// An empty place has no region.
+KeptSets keep_background(InputSpec spec, const Sets& sets, const Job& job) try {
+  spec.regions = Regions::none;
+  spec.turns = false;
+  return keep_frames(spec, Lessons(spec, InputSet::list(sets), true).sets(), true, job);
+} catch (const InputError& error) {
+  throw InputError(text("in the background, ", error.what()));
+}
+
+// Without patches to learn a background, a model takes it for strangers.
+void reject_background(ModelData& model, const Job& job) {
+  const TrainingState& state = state_of(model);
+  if (!state.background.empty() && !model.has_patches() && !model.rejection)
+    calibrate(model, state.held.value_or(LabelledSets()), background_rate, nullptr, job);
+}
+
 // Trains on the material and on any new sets.
 ModelData build(const Options& given, const InputSpec& spec, Material material,
                 const Examples& examples, const Job& job) {
@@ -81,10 +102,17 @@ ModelData build(const Options& given, const InputSpec& spec, Material material,
   for (const Label& label : material.labels) set_classes.push_back(model.class_of(label));
   model.classes = {std::move(set_classes), length(model.labels)};
 
-  TrainingState& state = model.state.emplace(
-      TrainingState{material.keeps, std::move(material.sets), std::move(material.ids), {}, {}});
-  for (auto& set : keep_sets(model.spec, InputSet::list(examples.sets), state.keeps, job))
+  TrainingState& state = model.state.emplace(TrainingState{material.keeps,
+                                                           std::move(material.sets),
+                                                           std::move(material.ids),
+                                                           std::move(material.background),
+                                                           {},
+                                                           {}});
+  const Lessons lessons(spec, InputSet::list(examples.sets), true);
+  for (auto& set : keep_sets(model.spec, lessons.sets(), state.keeps, job))
     state.sets.push_back(std::move(set));
+  for (auto& set : keep_background(spec, examples.background, job))
+    state.background.push_back(std::move(set));
   for (const Label& label : labels) material.solutions.erase(label);
   ClassCache earlier{material.m, {}};
   for (Index c = 0; material.m > 0 && c < length(model.labels); ++c)
@@ -93,10 +121,12 @@ ModelData build(const Options& given, const InputSpec& spec, Material material,
   model.matcher = method.train({{model.options, model.spec, model.classes, model.labels},
                                 model.options,
                                 state.sets,
+                                state.background,
                                 earlier,
                                 state.cache,
                                 model.findings,
                                 job});
+  if (const auto extractor = model.matcher->extractor()) model.spec.extractor = extractor;
   if (model.options.probability) cross_validate(model, job);
   require(!model.options.probability || model.findings.sharpness,
           "probability needs a class with at least 2 sets, to hold one out; or call calibrate with "
@@ -177,12 +207,20 @@ Model Model::train(const Examples& examples, const Options& options, const Run& 
   material.keeps = keeps_for(method_options(options));
   options_to_json(options);  // a model that could not be saved is refused now
   check_labels(examples.sets, examples.labels, nullptr);
-  return Model(build(options, spec_for(options, examples.sets[0]), material, examples, Job(run)));
+  const Options given = fitted_to(options, examples.sets);
+  const Job job(run);
+  ModelData model = build(given, spec_for(given, examples.sets[0]), material, examples, job);
+  reject_background(model, job);
+  return Model(std::move(model));
 }
 
 Model Model::enrol(const Examples& examples, const Run& run) const {
-  check_labels(examples.sets, examples.labels, data_->labels.data());
-  return Model(changed(*data_, state_of(*data_).sets, examples, nullptr, Job(run)));
+  if (examples.background.empty() || !examples.sets.empty() || !examples.labels.empty())
+    check_labels(examples.sets, examples.labels, data_->labels.data());
+  const Job job(run);
+  ModelData model = changed(*data_, state_of(*data_).sets, examples, nullptr, job);
+  if (!examples.background.empty()) reject_background(model, job);
+  return Model(std::move(model));
 }
 
 Model Model::forget(const Label& label, const Run& run) const {

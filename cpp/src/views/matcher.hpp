@@ -32,6 +32,12 @@ class WindowScorer {
   virtual void score_views(const Frames& window, const std::vector<Index>& views, Scores& out) = 0;
 };
 
+/// Where one class is in a frame.
+struct Sighting {
+  Table<float> heat;
+  std::optional<Box> box;
+};
+
 /// How a set's score comes from its frames.
 enum class Pooling : std::uint8_t {
   subspace,  ///< their faint directions may count as much as their strong ones
@@ -58,6 +64,12 @@ class Matcher {
   virtual Pooling pools() const = 0;
   /// The matcher that judges a set's views for rejection.
   virtual const Matcher& for_views() const { return *this; }
+  /// What must read its images in place of the one that it was trained with; null for none.
+  virtual std::shared_ptr<const Extractor> extractor() const { return {}; }
+  /// For each of the classes, in one frame's vector; empty without patches.
+  virtual std::vector<Sighting> locate(const double*, const std::vector<Index>&) const {
+    return {};
+  }
   // The calls of Model that only some methods have.
   virtual Table<float> projection() const { return {}; }
   virtual Table<double> transform(const Frames&) const {

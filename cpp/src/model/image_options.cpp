@@ -1,0 +1,45 @@
+// What a model notes of the images that it is trained on.
+#include "model/model_data.hpp"
+
+namespace softspan {
+
+Options fitted_to(Options options, const Sets& sets) {
+  if (!options.features) return options;
+  ImageFeatures& features = *options.features;
+  const bool is_auto = options.method == Method::automatic;
+  require(is_auto || features.kind != FeatureKind::several, "only Auto takes a list of features");
+  if (features.kind == FeatureKind::network) {
+    const bool short_rows = sets[0].axes == 1 && sets[0].shape[0] != features.length();
+    features.patches = features.patches && is_auto && !short_rows;
+  }
+
+  bool masks = false;
+  bool boxes = false;
+  bool colour = false;
+  bool depth_maps = false;
+  for (Index i = 0; i < length(sets); ++i) {
+    if (sets[i].axes == 1 || sets[i].count == 0) continue;
+    try {
+      const Picture picture = Picture::of(sets[i], 0);
+      masks = masks || picture.mask;
+      boxes = boxes || picture.box;
+      colour = colour || picture.image.colours > 1;
+      depth_maps =
+          depth_maps || (picture.image.colours == 1 && picture.image.scalar == Scalar::uint16);
+    } catch (const InputError& error) {
+      throw InputError(i, 0, error.cause());
+    }
+  }
+  if (!options.colour)
+    options.colour = colour && !depth_maps && features.kind != FeatureKind::depth;
+  if (!options.regions)
+    options.regions = masks   ? (boxes ? Regions::both : Regions::masks)
+                      : boxes ? Regions::boxes
+                              : Regions::none;
+  // Patches find their object without help.
+  if (row_of(features.kind).open(features, nullptr)->patches() != nullptr)
+    options.regions = Regions::none;
+  return options;
+}
+
+}  // namespace softspan
