@@ -2,13 +2,11 @@
 
     python bench/features.py accuracy
     python bench/features.py speed
-    python bench/features.py embeddings     needs torch and transformers
 
 SOFTSPAN_DATA names the folder of public data sets.
 """
 
 import argparse
-import runpy
 import shutil
 import tempfile
 import timeit
@@ -29,7 +27,6 @@ Sets = Sequence[np.ndarray]
 Protocol = Callable[[Sets], list[Split]]
 
 KINDS = ("pixels", "gradients")
-EMBEDDING_SIDE = 112
 # No choice of features was judged on the splits that this seed gives.
 FRESH_SEED = 2718
 
@@ -112,16 +109,8 @@ def report_speed() -> None:
         print(f"{shape!s:28}" + "".join(f"{1e6 * time:10.1f}" for time in times))
 
 
-def report_embeddings() -> None:
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/pretrained_embeddings.py"))
-    images, labels, train = eth80_in_colour(public_data.data_folder(), masks=False)
-    splits = folds(example["embed"](images, EMBEDDING_SIDE), labels, train)
-    print(f"gCMSM        {accuracy(splits):7.2f}")
-    print(f"mean pooling {accuracy(splits, example['mean_pooling']):7.2f}")
-
-
 if __name__ == "__main__":
-    reports = {"accuracy": report_accuracy, "speed": report_speed, "embeddings": report_embeddings}
+    reports = {"accuracy": report_accuracy, "speed": report_speed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

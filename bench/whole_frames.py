@@ -83,7 +83,7 @@ def accuracy(name: str, top: str, given: str, model: softspan.Auto) -> list[floa
 
 
 def rejection(model: softspan.Auto, draws: int = 5) -> list[float | str]:
-    """Half of the objects are known. Their first test clips calibrate, with half of the strangers."""
+    """Half of the objects are known. One test clip of each calibrates, with half the strangers."""
     taught, asked = part("clips", "table"), part("clips", "test")
     is_first = np.r_[True, asked.labels[1:] != asked.labels[:-1]]
     found = []

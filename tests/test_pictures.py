@@ -1,5 +1,7 @@
 """Boxes, masks, pixel formats, turns and lists of features."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -137,8 +139,10 @@ def test_colour_and_depth_as_two_views():
 
 
 def test_a_background_calibrates_a_model_without_patches():
-    clips = [scenes(name, 8, seed, 80)[0] for seed, name in enumerate(NAMES * 2)]
+    film = partial(scenes, count=8, side=60, place=(120, 110, 100))
+    clips = [film(name, seed=seed)[0] for seed, name in enumerate(NAMES * 2)]
     model = softspan.Auto(features=ImageFeatures("gradients"))
-    model.fit(clips, NAMES * 2, background=[scenes(None, 8, seed)[0] for seed in range(3)])
-    assert model.classify(scenes(None, 8, 9)[0]).label is None
-    assert model.classify(scenes("red", 8, 9, 80)[0]).label == "red"
+    model.fit(clips[:5], (NAMES * 2)[:5], background=[film(None, seed=0)[0]])
+    model.partial_fit(clips[5:], ["red"])
+    assert model.classify(film(None, seed=9)[0]).label is None
+    assert model.classify(film("red", seed=9)[0]).label == "red"

@@ -13,6 +13,7 @@ constexpr Index least_folds = 8;
 constexpr Index most_folds = 32;
 constexpr Index refitted_rows = 8192;  // of a usual length
 constexpr Index least_classes = 3;     // to leave one out
+constexpr Index few = 5;               // classes, which say less than as many real strangers
 constexpr Index enough_objects = 100;  // to play strangers
 constexpr Index probes_a_fold = 150;
 constexpr Index probes_a_class = 8;  // from each source
@@ -168,8 +169,10 @@ Recognised ask_training_folds(ModelData& model, const Repeats& repeats, const Jo
 
 // With no strangers to be had, `earlier` supplies the thresholds.
 Rejection fit_rejection(ModelData& model, const Sorted& sorted, double rate,
-                        const Rejection* earlier, const Job& job) {
-  const bool can_leave_out = model.state && model.classes.count() >= least_classes;
+                        const Rejection* earlier, bool only_background, const Job& job) {
+  const bool can_leave_out =
+      model.state && !only_background &&
+      model.classes.count() >= (sorted.stranger_labels < few ? least_classes : few);
   require(can_leave_out || sorted.stranger_labels > 0 || earlier != nullptr,
           model.state ? "calibrating without strangers needs a model of at least 3 classes"
                       : "this model was saved without its training state, so it needs strangers",
@@ -209,7 +212,8 @@ Rejection fit_rejection(ModelData& model, const Sorted& sorted, double rate,
     if (known.asked == 0 && model.state && left_out.empty())
       seen.ask(model, rule.repeats,
                training_probes(model, spaced(length(model.state->sets), probes_a_class)), job);
-    rule.thresholds = fit_thresholds(strangers, left_out, known.asked > 0 ? named : seen.attempts);
+    rule.thresholds = fit_thresholds(strangers, left_out, known.asked > 0 ? named : seen.attempts,
+                                     only_background);
   }
   rule.outdated = rule.outdated || rule.inherited;
   rule.named_from = Vector::Ones(rule.inherited ? 0 : known.asked);
@@ -241,9 +245,10 @@ LabelledSets without_enrolled(const LabelledSets& held, const ModelData& before,
   return held.without(dropped);
 }
 
-void calibrate(ModelData& model, LabelledSets held, std::optional<double> rate,
+void calibrate(ModelData& model, std::optional<LabelledSets> held, std::optional<double> rate,
                const Rejection* earlier, const Job& job) {
-  const Sorted sorted = sort_out(model, held);
+  LabelledSets none;
+  const Sorted sorted = sort_out(model, held ? *held : none);
   if (!sorted.known.sets.empty()) {
     const Numbered some = sorted.known.thinned(most_known);
     std::vector<Scored> scored;
@@ -253,7 +258,7 @@ void calibrate(ModelData& model, LabelledSets held, std::optional<double> rate,
     cross_validate(model, job);
   }
   model.rejection.reset();
-  if (rate) model.rejection = fit_rejection(model, sorted, *rate, earlier, job);
+  if (rate) model.rejection = fit_rejection(model, sorted, *rate, earlier, !held, job);
   if (model.state) model.state->held = std::move(held);
 }
 
@@ -265,8 +270,9 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels,
   ModelData model = *data_;
   softspan::calibrate(
       model,
-      {keep_frames(model.spec, Lessons(model.spec, InputSet::list(sets), false).sets(), true, job),
-       labels},
+      LabelledSets{keep_frames(model.spec, Lessons(model.spec, InputSet::list(sets), false).sets(),
+                               true, job),
+                   labels},
       false_accept_rate, nullptr, job);
   require(false_accept_rate || model.findings.sharpness,
           "probabilities need held-out sets of the model's own classes, but there are none");

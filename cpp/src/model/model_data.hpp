@@ -80,7 +80,8 @@ void cross_validate(ModelData& model, const Job& job);
 LabelledSets without_enrolled(const LabelledSets& held, const ModelData& before,
                               const ModelData& after, const Job& job);
 /// Gives it probabilities and, with a rate, a threshold. `earlier` is the rule before it changed.
-void calibrate(ModelData& model, LabelledSets held, std::optional<double> rate,
+/// Without `held`, which may be empty, the threshold only has to refuse the background.
+void calibrate(ModelData& model, std::optional<LabelledSets> held, std::optional<double> rate,
                const Rejection* earlier, const Job& job);
 
 }  // namespace softspan

@@ -90,17 +90,18 @@ Eigen::ArrayXd reach_of(const Sample& sample, double deviation) {
 }
 
 // The doubt is resolved toward "unknown" as far as that costs hardly a known object.
-RowVector thresholds_for(const Sample& strangers, const std::optional<Sample>& known) {
+RowVector thresholds_for(const Sample& strangers, const std::optional<Sample>& known,
+                         double least = least_doubt) {
   const double gap = known ? gap_share * (known->mean - strangers.mean) : 0;
   const Eigen::ArrayXd reach =
       reach_of(strangers, std::hypot(strangers.deviation, gap / std::sqrt(strangers.objects)));
   const auto with = [&](double doubt) {
     return strangers.mean + reach + reach.max(0.0) * doubt / strangers.objects;
   };
-  if (!known) return with(least_doubt);
+  if (!known) return with(least);
   const double harmless = std::min(known->mean - known_deviations * known->deviation,
                                    (known->mean + strangers.mean) / 2);
-  return with(most_doubt).min(harmless).max(with(least_doubt));
+  return with(most_doubt).min(harmless).max(with(least));
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ Attempts try_sets(const ModelData& model, const Repeats& repeats, const KeptSets
 }
 
 Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
-                          const Attempts& known) {
+                          const Attempts& known, bool are_all) {
   Attempts all = strangers;
   all.insert(all.end(), left_out.begin(), left_out.end());
   Index longest = 1;
@@ -144,7 +145,7 @@ Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
   for (Index rung = 0; rung < rungs; ++rung) {
     const auto own = known.empty() ? std::nullopt : std::optional(Sample(known, rung));
     auto row = thresholds.values.row(rung);
-    row = thresholds_for({all, rung}, own);
+    row = thresholds_for({all, rung}, own, are_all ? 0 : least_doubt);
     if (!given.empty()) row = row.cwiseMax(thresholds_for({given, rung}, {}));
   }
   return thresholds;

@@ -21,7 +21,8 @@ Attempts try_sets(const ModelData& model, const Repeats& repeats, const KeptSets
                   const std::vector<Index>& objects, bool known, const Job& job);
 
 /// Every attempt must show something, and there must be a stranger or a left-out class.
+/// `are_all`: the threshold is for these very strangers, and no others.
 Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
-                          const Attempts& known);
+                          const Attempts& known, bool are_all);
 
 }  // namespace softspan

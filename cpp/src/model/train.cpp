@@ -82,7 +82,7 @@ KeptSets keep_background(InputSpec spec, const Sets& sets, const Job& job) try {
 void reject_background(ModelData& model, const Job& job) {
   const TrainingState& state = state_of(model);
   if (!state.background.empty() && !model.has_patches() && !model.rejection)
-    calibrate(model, state.held.value_or(LabelledSets()), background_rate, nullptr, job);
+    calibrate(model, state.held, background_rate, nullptr, job);
 }
 
 // Trains on the material and on any new sets.
@@ -154,7 +154,8 @@ ModelData changed(const ModelData& model, const KeptSets& sets, const Examples& 
   std::vector<bool> dropped;
   for (const Label& label : all.labels) dropped.push_back(gone.count(label) > 0);
   const Rejection* const earlier = model.rejection ? &*model.rejection : nullptr;
-  calibrate(next, all.without(dropped),
+  const bool only_background = !held && !earlier->inherited && !state_of(model).background.empty();
+  calibrate(next, only_background ? std::nullopt : std::optional(all.without(dropped)),
             earlier != nullptr ? std::optional(earlier->rate) : std::nullopt, earlier, job);
   return next;
 }
