@@ -89,6 +89,69 @@ def picture(kind, view=0, side=64):
     return np.asarray(small.resize((side, side), Image.Resampling.BICUBIC))
 
 
+COLOURS = {"red": (230, 30, 30), "green": (30, 220, 40), "blue": (30, 40, 230)}
+
+
+def scene(colour=None, seed=0, size=(128, 128), box=None):
+    """Grey clutter with a striped thing of that colour in `box`, and the thing's mask."""
+    random = np.random.default_rng([seed, *COLOURS.get(colour, ())])
+    clutter = Image.fromarray(random.integers(70, 180, (16, 16), np.uint8)).convert("RGB")
+    frame = np.array(clutter.resize(size[::-1], Image.Resampling.BICUBIC))
+    mask = np.zeros(size, np.uint8)
+    if colour:
+        side = min(size) * 3 // 8
+        x, y, width, height = box or (*random.integers(0, min(size) - side, 2), side, side)
+        shades = random.uniform(0.8, 1, (height, 1, 1))
+        frame[y : y + height, x : x + width] = shades * COLOURS[colour]
+        mask[y : y + height, x : x + width] = 255
+    return frame, mask
+
+
+def write_scenes(root, colours=COLOURS, sets=2, frames=3, masks=False):
+    for colour in colours:
+        for number in range(sets):
+            made = [scene(colour, 100 * number + i) for i in range(frames)]
+            folder = save_frames(root / str(colour) / f"set{number}", [one for one, _ in made])
+            if masks:
+                save_frames(folder / "masks", [mask for _, mask in made])
+    return root
+
+
+def save_network(path):
+    """A fixed random convolution, from (1, 3, 64, 64) to 8 x 8 patches of 24 values."""
+    from onnx import TensorProto, helper, numpy_helper, save
+
+    random = np.random.default_rng(0)
+    kernel = random.normal(size=(24, 3, 1, 1)) + random.normal(size=(24, 3, 8, 8))
+    weights = {"kernel": kernel / 64, "bias": random.uniform(0, 0.5, 24)}
+    graph = helper.make_graph(
+        [
+            helper.make_node("Conv", ["pixels", *weights], ["sums"], strides=[8, 8]),
+            helper.make_node("Relu", ["sums"], ["patches"]),
+        ],
+        "tiny",
+        [helper.make_tensor_value_info("pixels", TensorProto.FLOAT, [1, 3, 64, 64])],
+        [helper.make_tensor_value_info("patches", TensorProto.FLOAT, [1, 24, 8, 8])],
+        [numpy_helper.from_array(one.astype(np.float32), name) for name, one in weights.items()],
+    )
+    save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    return path
+
+
+def count_passes(monkeypatch):
+    """A list that grows by one whenever a network runs."""
+    from onnxruntime import InferenceSession
+
+    passes, run = [], InferenceSession.run
+
+    def counted(*arguments, **options):
+        passes.append(1)
+        return run(*arguments, **options)
+
+    monkeypatch.setattr(InferenceSession, "run", counted)
+    return passes
+
+
 def mean_difference(a, b):
     return np.abs(np.asarray(a, float) - b).mean()
 

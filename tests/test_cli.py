@@ -39,7 +39,8 @@ def model(trained, tmp_path):
 def test_fit_and_predict_with_the_defaults_agree_with_python(photos, tmp_path):
     result = run("fit", photos, "-o", tmp_path / "model")
     assert "3 classes and 9 sets" in result.stdout
-    assert not result.stderr
+    (said,) = result.stderr.splitlines()
+    assert said.startswith("Features: gradients")
     frames = stripes(2, seed=9, side=40)
     query = f"{save_frames(tmp_path / 'new', frames)}/"
     (answer,) = run_json("predict", tmp_path / "model", query)
@@ -326,6 +327,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_model(model, tmp_path):
         "from softspan.cli import main; main()"
     )
     command = [sys.executable, "-c", start, "fit", tmp_path / "slow", "-o", model]
+    command += ["--features", "gradients"]
 
     def read_until(text):
         shown = b""

@@ -34,7 +34,9 @@ def test_copies_are_held_out_together(tmp_path, copy):
             save_frames(second, [Image.fromarray(f).reduce(2) for f in frames], "{}.jpg")
         else:
             save_frames(second, frames[2:] if copy == "part" else frames)
-    result, said = evaluate(tmp_path)
+    result, said = evaluate(
+        tmp_path, *(() if copy == "embeddings" else ("--features", "gradients"))
+    )
     assert result["accuracy"] < 0.7
     assert list(map(len, result["twins"])) == [2] * 15
     assert "30 sets are copies" in said
@@ -61,7 +63,8 @@ def test_sets_that_are_only_alike_are_no_twins(tmp_path):
             frames[4:] = 0
             save_frames(tmp_path / f"{kind}/{take}", frames.astype(np.uint8))
     result, said = evaluate(tmp_path)
-    assert (result["twins"], result["folds"], said) == ([], 3, "")
+    assert (result["twins"], result["folds"]) == ([], 3)
+    assert "copies" not in said
 
 
 def test_a_class_of_one_set_and_its_copy(tmp_path):

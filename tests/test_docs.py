@@ -31,6 +31,7 @@ def test_dask_gives_the_same_results_with_one_thread_a_worker():
         [sys.executable, ROOT / "examples/dask_cluster.py"], text=True, timeout=200
     )
     assert printed.splitlines() == [
+        "same features: True",
         "same search scores: True",
         "same predictions: True",
         "threads a worker: {1}",

@@ -13,20 +13,33 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics
 
 import softspan
+from softspan._sets import as_images
 from softspan._text import escaped, natural_key, printable
+from softspan.loading.describing import spread
 
 try:
     from matplotlib import font_manager, rcParams, ticker
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.patches import Rectangle
 except ModuleNotFoundError as error:
     raise ImportError("drawing needs matplotlib: pip install matplotlib") from error
 
-__all__ = ["accuracy_by_m", "confusion", "match", "projection", "recall", "similarity", "weights"]
+__all__ = [
+    "accuracy_by_m",
+    "confusion",
+    "located",
+    "match",
+    "projection",
+    "recall",
+    "similarity",
+    "weights",
+]
 
 _MOST_TICKS = 50
 _MOST_COUNTED_CLASSES = 25
 _LONGEST_LABEL = 32
+_MOST_PIXELS = 800  # along a drawn frame's side
 
 
 def confusion(labels: ArrayLike, predicted: ArrayLike) -> Figure:
@@ -179,6 +192,68 @@ def match(
     return figure
 
 
+def located(
+    model: Any, frames: Any, label: Any = None, count: int = 4, rows: ArrayLike | None = None
+) -> Figure:
+    """Where a model with a network's patches sees a class: its box above, its heat map below.
+
+    `frames` are one set's images, of which `count` evenly spread ones are drawn. `label` is by
+    default the set's best class. `rows`, from `model.extract(frames)`, save running the network.
+    """
+    images = _images(frames)
+    described = np.asarray(model.extract(frames) if rows is None else rows)
+    if len(described) != len(images) or count < 1:
+        raise ValueError("rows must hold one row for each frame, and count must be at least 1")
+    shown = spread(len(images), count)
+    label_drawn = model.classify(described).nearest if label is None else label
+    heat = model.heat_map(described[shown], label_drawn)
+    found = _match_with(model, described, label)
+    tallest = max(images[i].shape[0] / images[i].shape[1] for i in shown)
+    size = (max(3.2 * len(shown), 4.5) + 0.8, 2 * 3.2 * min(max(tallest, 0.3), 2) + 0.8)
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(2, len(shown), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+    limit = np.abs(heat).max() or 1
+    for (above, below), index, values in zip(grid.T, shown, heat, strict=True):
+        height, width = images[index].shape[:2]
+        extent = (0, width, height, 0)
+        small = images[index][:: -(-height // _MOST_PIXELS), :: -(-width // _MOST_PIXELS)]
+        for axes in (above, below):
+            _draw_frame(axes, np.atleast_3d(small), extent=extent)
+        layer = below.imshow(
+            values,
+            "RdBu_r",
+            vmin=-limit,
+            vmax=limit,
+            alpha=0.65,
+            extent=extent,
+            interpolation="bilinear",
+        )
+        if box := _match_with(model, described[index : index + 1], found.nearest).box:
+            for colour, line in (("black", 3.5), ("lime", 2)):
+                above.add_patch(Rectangle(box[:2], *box[2:], fill=False, color=colour, lw=line))
+    figure.colorbar(layer, ax=grid[1], label="like the class")
+    name = _drawable(found.nearest)
+    title = f"unknown (nearest: {name})" if found.label is None and label is None else name
+    figure.suptitle(f"{title}, score {found.score:.3f}", **_literal([name]))
+    return figure
+
+
+def _images(frames: Any) -> list[NDArray[Any]]:
+    pictures = frames if isinstance(frames, softspan.Pictures) else softspan.Pictures(frames)
+    if pictures.format not in ("rgb", "bgr", "bgrx"):
+        raise ValueError(f"{pictures.format} frames cannot be drawn: convert them to RGB")
+    viewed = as_images(pictures.frames, "the set")
+    images = [one[0] for one in viewed] if isinstance(viewed, list) else list(viewed)
+    return images if pictures.format == "rgb" else [image[..., 2::-1] for image in images]
+
+
+def _match_with(model: Any, rows: NDArray[Any], label: Any) -> Any:
+    """With that class, or with the best."""
+    if label is None:
+        return model.classify(rows)
+    return next(one for one in model.top(rows, len(model.classes_)) if one.nearest == label)
+
+
 def _class_order(labels: ArrayLike) -> list[int]:
     names = [str(label) for label in np.asarray(labels)]
     return sorted(range(len(names)), key=lambda i: (natural_key(names[i]), names[i]))
@@ -203,13 +278,13 @@ def _grid(rows: int, columns: int) -> NDArray[Any]:
     return grid
 
 
-def _draw_frame(axes: Axes, frame: NDArray[Any]) -> None:
+def _draw_frame(axes: Axes, frame: NDArray[Any], **image_style: Any) -> None:
     if frame.ndim == 3:
         axes.set_visible(True)
         colour = frame[..., :3] if frame.shape[2] >= 3 else frame[..., 0]
-        axes.imshow(colour.clip(0) / (colour.max() or 1), cmap="gray")
+        axes.imshow(colour.clip(0) / (colour.max() or 1), cmap="gray", **image_style)
     else:
-        _draw(axes, frame, cmap="gray")
+        _draw(axes, frame, cmap="gray", **image_style)
 
 
 def _draw_signed(axes: Axes, values: NDArray[Any]) -> None:

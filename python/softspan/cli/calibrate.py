@@ -52,6 +52,7 @@ def calibrate(
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    providers: tuple[str, ...],
     table: TableOptions,
 ) -> None:
     """Fit MODEL's confidences, and its threshold for strangers.
@@ -62,8 +63,9 @@ def calibrate(
     With no sets, a model that is calibrated already only moves to the new rate, and any other is
     calibrated on its training sets.
     """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.cli import inputs
     from softspan.loading.classes import find_labelled_sets
+    from softspan.loading.describing import HELD_OUT_FRAMES
     from softspan.loading.layout import find_sets
 
     if plot and plot.resolve() in {path.resolve() for path in (model_path, output) if path}:
@@ -73,11 +75,14 @@ def calibrate(
         if table.applies_to(path):
             return as_loaded(path, table.read_for(model, path, step, labelled))
         found = find_labelled_sets(path, "usual") if labelled else find_sets(path, any_depth=True)
-        return read_for_model(model, found, masks, step, skip_unreadable)
+        masked = inputs.masks_for_model(model, found, masks)
+        reader = inputs.Reader(masked, step, skip_unreadable, jobs)
+        describer = inputs.asking(model, masks, most=HELD_OUT_FRAMES)
+        return inputs.read_for_model(model, found, describer, reader)
 
-    with editing(model_path, output, jobs) as model:
+    with editing(model_path, output, jobs, providers) as model:
         loaded = read(folder, True) if folder else []
-        labels = labels_for_model(model, [one.files.label for one in loaded])
+        labels = inputs.labels_for_model(model, [one.files.label for one in loaded])
         others = [one for path in strangers for one in read(path, False)]
         labels += _stranger_labels(model, len(others))
         loaded += others
@@ -87,7 +92,7 @@ def calibrate(
         if loaded or current is None or not current.movable:
             usual = max(1 / ((unknown or len(loaded)) + 1), _LOWEST_USUAL_RATE)
             sets = [one.frames for one in loaded]
-            with naming([one.files.path for one in loaded]), progress_bars() as progress:
+            with inputs.naming([one.files.path for one in loaded]), progress_bars() as progress:
                 model.calibrate(
                     sets or None, labels, rate or min(usual, _HIGHEST_USUAL_RATE), progress
                 )

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from softspan._text import printable
+from softspan.networks import NetworkUnavailable
 
 _INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 _BAR_STEPS = 1000
@@ -71,6 +72,8 @@ def _handle_interrupts(handler: Any) -> None:
 def _explained(error: Exception) -> list[str]:
     if isinstance(error, click.UsageError) and error.ctx:
         return [f"{error.format_message()} See '{error.ctx.command_path} --help'."]
+    if isinstance(error, NetworkUnavailable):
+        return [f"{error}; --features gradients needs no network"]
     if isinstance(error, OSError) and error.filename:
         return [f"{error.filename}: {error.strerror}"]
     if isinstance(error, MemoryError):

@@ -11,7 +11,7 @@ from softspan.cli import options
 from softspan.cli.calibrate import say_calibration
 from softspan.cli.console import counted, progress_bars, say
 from softspan.cli.models import editing, set_id, set_ids
-from softspan.cli.tables import TableOptions, as_loaded, table_options
+from softspan.cli.tables import TableOptions, as_loaded, columns_of, table_options
 
 if TYPE_CHECKING:
     from softspan.loading.layout import SetFiles
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
 @options.in_place_option
 @options.model_masks_option
+@options.background_option
 @options.reading_options
 @table_options(label="The class, new or known, of every set in each PATH; in a table, its column.")
 def enrol(
@@ -29,9 +30,11 @@ def enrol(
     paths: tuple[Path, ...],
     output: Path | None,
     masks: bool | None,
+    backgrounds: tuple[Path, ...],
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    providers: tuple[str, ...],
     table: TableOptions,
 ) -> None:
     """Add sets to MODEL, as if it had been trained on them too.
@@ -41,21 +44,28 @@ def enrol(
       softspan enrol model --label mug mug.mp4   sets of one class
       softspan enrol model more_rows.csv         a table like that of fit
     """
-    from softspan.cli.inputs import labels_for_model, naming, read_for_model
+    from softspan.cli import inputs
 
-    with editing(model_path, output, jobs) as model:
+    with editing(model_path, output, jobs, providers) as model:
         known = set(model.classes_.tolist())
-        if table.applies_to(*paths, but="label"):
+        if table.applies_to(*paths, *backgrounds, but="label"):
             tables = ((path, table.read_for(model, path, step)) for path in paths)
             loaded = [one for read in tables for one in as_loaded(*read)]
+            empty = table.read_background(backgrounds, step, **columns_of(model, False))
         else:
             found = _find_new_sets(model, paths, table.label)
-            loaded = read_for_model(model, found, masks, step, skip_unreadable)
-        new_labels = labels_for_model(model, [one.files.label for one in loaded])
+            places = inputs.find_background(backgrounds, found)
+            masks = inputs.masks_for_model(model, found, masks)
+            reader = inputs.Reader(masks, step, skip_unreadable, jobs)
+            describer = inputs.describer_for(model, teaching=True)
+            loaded = inputs.read_for_model(model, found, describer, reader)
+            empty = inputs.read_background(model, places, reader)
+        new_labels = inputs.labels_for_model(model, [one.files.label for one in loaded])
         sources = [one.files.path for one in loaded]
-        with naming(sources), progress_bars() as progress:
+        with inputs.naming(sources, empty), progress_bars() as progress:
             sets, ids = [one.frames for one in loaded], set_ids(sources, model.ids_)
-            model.partial_fit(sets, new_labels, progress=progress, ids=ids)
+            background = [one.frames for one in empty] or None
+            model.partial_fit(sets, new_labels, progress=progress, ids=ids, background=background)
     for name in dict.fromkeys(new_labels):
         added = counted(new_labels.count(name), "set")
         say(f"Added {added} to {'class' if name in known else 'the new class'} {name}.")

@@ -13,6 +13,7 @@ import softspan
 from softspan._text import as_label
 from softspan.cli import options
 from softspan.cli.console import counted, note, progress_bars, say, say_json, say_table
+from softspan.cli.features import FeatureOptions
 from softspan.cli.tables import TableOptions, table_options
 
 if TYPE_CHECKING:
@@ -95,13 +96,13 @@ def evaluate(
     seed: int,
     report: Path | None,
     as_json: bool,
-    kind: str | None,
-    size: int | None,
+    choice: FeatureOptions,
     masks: bool,
     parameters: dict[str, Any],
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    providers: tuple[str, ...],
     table: TableOptions,
 ) -> None:
     """Cross-validate on DATA, a folder or table as for fit.
@@ -109,9 +110,10 @@ def evaluate(
     Whole sets are held out, so each is classified by a model that saw none of its frames.
     Copies of a set, and the still and clip of a Live Photo, are held out together.
     """
+    from softspan.cli import inputs
     from softspan.cli.holding_out import Sets, find_sets_to_evaluate, read_tables_to_evaluate
-    from softspan.cli.inputs import mention_unused_masks, read_for_training
-    from softspan.cli.validation import split_sets
+    from softspan.cli.rows import Rows, read_rows, table_rows
+    from softspan.cli.validation import Folds
 
     is_table = table.applies_to(*filter(None, (folder, test)), but="group")
     group = None if is_table else _as_pattern(table.group)
@@ -121,7 +123,7 @@ def evaluate(
         what = "table" if is_table else "folder"
         raise ValueError(f"{test}: is the training {what}, so it cannot test the model")
     if report:
-        from softspan.cli.report import THUMBNAIL_SIDE, write_report  # needs matplotlib
+        from softspan.cli.report import read_thumbnails, write_report  # needs matplotlib
 
         for read in filter(None, (folder, test)):
             if report.resolve().is_relative_to(read.resolve()):
@@ -129,26 +131,43 @@ def evaluate(
     is_default = not methods
     methods = methods or [options.default_method(parameters)]
     estimators = options.make_estimators(methods, parameters, jobs)
-    reading = (masks, step, skip_unreadable, jobs)
+    reader = inputs.Reader(masks, step, skip_unreadable, jobs)
     if is_table:
-        data, found, tested = read_tables_to_evaluate(folder, test, table, kind, size, masks, step)
+        first, *in_tables = read_tables_to_evaluate(folder, test, table, step)
+        found, tested = ([one.files for one in loaded] for loaded in in_tables)
+        sides = inputs.sides_of_table(folder, first, masks)
+        extract = partial(table_rows, [one for loaded in in_tables for one in loaded], split, jobs)
     else:
         found, tested = find_sets_to_evaluate(folder, test, split)
+        sides = inputs.sides_of_files(found + tested)
+        extract = partial(read_rows, found + tested, split, reader)
     if report:
         report.mkdir(parents=True, exist_ok=True)
-    if not is_table:
-        data = read_for_training(found + tested, kind, size, *reading, sketches=True)
-    sets = Sets(data.sets, split)
+    rows: dict[str, Rows] = {}
+    shared = _share_features(methods, choice, sides, providers)
+    for names, features, _ in shared:
+        for name in names:
+            estimators[name].set_params(features=features)
+        describer = inputs.describer_for(estimators["auto" if "auto" in names else names[0]])
+        rows |= dict.fromkeys(names, extract(describer))
+    sets = Sets(rows[methods[0]].loaded, split)
+    if any([one.files for one in other.loaded] != sets.files for other in rows.values()):
+        raise ValueError("the methods' features leave out different sets; name --features")
     if test:
-        folds = sets.single_test({one.path for one in tested})
+        splits = sets.single_test({one.path for one in tested})
     else:
-        folds = sets.cross_validation(folder, group, fold_count, seed)
+        splits = sets.cross_validation(folder, group, fold_count, seed)
+    folds_of = {
+        name: Folds(own.queries, sets.labels, sets.names, splits, own.lessons)
+        for name, own in rows.items()
+    }
     outcomes = {}
     with progress_bars() as progress:
         for name, estimator in estimators.items():
-            estimator.set_params(features=data.features)
-            outcomes[name] = folds.run(estimator, partial(progress, name) if progress else None)
+            shown = partial(progress, name) if progress else None
+            outcomes[name] = folds_of[name].run(estimator, shown)
 
+    folds = folds_of[methods[0]]
     results = [_summary(name, folds, outcome) for name, outcome in outcomes.items()]
     if as_json:
         say_json([result | {"twins": sets.twin_names()} for result in results])
@@ -156,21 +175,41 @@ def evaluate(
         where = f"on {test}" if test else f"in {len(folds.splits)}-fold cross-validation"
         say(f"Accuracy {where}" + ("" if test else f" by {'group' if group else 'set'}"))
         _say_results(results, folds)
-    mention_unused_masks(found, masks)
+    for reason in filter(None, (reason for *_, reason in shared)):
+        note(reason)
+    inputs.mention_unused_masks(found, masks)
+    if any(own.patches for own in rows.values()):
+        note(
+            "The network ran once, before the folds and outside these times, so it took no second "
+            "look at small objects. predict takes one."
+        )
     if split > 1:
         note("Parts of one set are more alike than separate sets: expect less on new ones.")
     if report:
+        compared = [(estimators[name], folds_of[name]) for name in methods]
+        of_frames = [
+            pair for name, pair in zip(methods, compared, strict=True) if not rows[name].patches
+        ]
+        features = of_frames[0][0].features if of_frames else None
+        if is_default and methods == ["auto"] and of_frames and not isinstance(features, list):
+            # Most of the pictures are of subspaces.
+            of_frames.append((softspan.GCMSM(features=features, n_jobs=jobs), folds))
         thumbnails = None
-        if data.features and not is_table:
-            kind = "depth" if kind == "depth" else "pixels"
-            small = read_for_training(sets.files, kind, THUMBNAIL_SIDE, *reading)
-            paths = [one.path for one in sets.files]
-            thumbnails = split_sets([one.frames for one in small.sets], paths, split)
-        compared = list(estimators.values())
-        if is_default and "gcmsm" not in estimators:  # most of the pictures are of subspaces
-            compared.append(softspan.GCMSM(features=data.features, n_jobs=jobs))
-        written = write_report(report, compared, folds, outcomes[methods[0]], thumbnails)
+        if features and not is_table:
+            thumbnails = read_thumbnails(sets.files, features, split, reader)
+        written = write_report(report, compared[0], outcomes[methods[0]], of_frames, thumbnails)
         note(f"Wrote {', '.join(written)} in {report}.")
+
+
+def _share_features(
+    methods: list[str], choice: FeatureOptions, sides: list[int] | None, providers: tuple[str, ...]
+) -> list[tuple[list[str], Any, str]]:
+    """Methods to which `fit` would give the same features, with those features and its reason."""
+    shared: dict[str, tuple[list[str], Any, str]] = {}
+    for name in methods:
+        features, reason = choice.choose(name, sides, providers)
+        shared.setdefault(repr(features), ([], features, reason))[0].append(name)
+    return list(shared.values())
 
 
 def _summary(method: str, folds: "Folds", outcome: "Outcome") -> dict[str, Any]:

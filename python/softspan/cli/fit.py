@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from softspan.cli import options
-from softspan.cli.console import counted, progress_bars, say
+from softspan.cli.console import counted, note, progress_bars, say
+from softspan.cli.features import FeatureOptions
 from softspan.cli.models import check_writable, save_model, set_ids
-from softspan.cli.tables import TableOptions, table_options
+from softspan.cli.tables import TableOptions, as_loaded, table_options
 
 _CLASSES_SHOWN = 20
 
@@ -23,19 +24,21 @@ _CLASSES_SHOWN = 20
     help="The classifier.",
 )
 @options.training_options
+@options.background_option
 @options.reading_options
 @table_options()
 def fit(
     folder: Path,
     output: Path,
     method: str | None,
-    kind: str | None,
-    size: int | None,
+    choice: FeatureOptions,
     masks: bool,
     parameters: dict[str, Any],
+    backgrounds: tuple[Path, ...],
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    providers: tuple[str, ...],
     table: TableOptions,
 ) -> None:
     """Train a model on DATA: a folder that holds one folder for each class, or a table.
@@ -52,24 +55,36 @@ def fit(
     check_writable(output)
     chosen = method or options.default_method(parameters)
     model = options.make_estimators([chosen], parameters, jobs)[chosen]
-    if table.applies_to(folder):
-        found, notes = [], table.notes()
+    extras: dict[str, Any] = {}
+    if table.applies_to(folder, *backgrounds):
+        found, extras["notes"] = [], table.notes()
         read = table.read(folder, step)
-        data = inputs.table_for_training([(folder, read)], kind, size, masks)
+        sides = inputs.sides_of_table(folder, read, masks)
+        model.features, reason = choice.choose(chosen, sides, providers)
+        loaded = as_loaded(folder, read)
+        empty = table.read_background(backgrounds, step, columns=read.columns)
         labels: Any = read.labels  # numbers stay numbers
     else:
         found = find_labelled_sets(folder, "doubtful" if method else "refused")
-        notes = inputs.MASKS_NOTE if masks else {}
-        data = inputs.read_for_training(found, kind, size, masks, step, skip_unreadable, jobs)
-        labels = [one.files.label for one in data.sets]
-    model.set_params(features=data.features)
+        places = inputs.find_background(backgrounds, found)
+        sides = inputs.sides_of_files(found)
+        model.features, reason = choice.choose(chosen, sides, providers)
+        reader = inputs.Reader(masks, step, skip_unreadable, jobs)
+        loaded = reader.read(found, inputs.describer_for(model, teaching=True))
+        empty = inputs.read_background(model, places, reader)
+        labels = [one.files.label for one in loaded]
+        if sides is not None:
+            extras["extracted"] = inputs.extracted(model, loaded, masks)
+    extras["background"] = [one.frames for one in empty] or None
     if isinstance(weights := parameters.get("class_weight"), dict):  # JSON's keys are text
         known = {str(label): label for label in labels}
         model.set_params(class_weight={known.get(name, name): w for name, w in weights.items()})
-    sets, paths = [one.frames for one in data.sets], [one.files.path for one in data.sets]
-    with inputs.naming(paths), progress_bars() as progress:
-        model.fit(sets, labels, set_ids(paths), progress=progress, notes=notes)
+    sets, paths = [one.frames for one in loaded], [one.files.path for one in loaded]
+    with inputs.naming(paths, empty), progress_bars() as progress:
+        model.fit(sets, labels, set_ids(paths), progress=progress, **extras)
     save_model(model, output)
+    if reason:
+        note(reason)
     _say_findings(model)
     inputs.mention_unused_masks(found, masks)
 

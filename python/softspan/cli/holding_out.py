@@ -11,12 +11,12 @@ import numpy as np
 from softspan._text import as_label, decoded
 from softspan.cli import twins
 from softspan.cli.console import counted, note
-from softspan.cli.inputs import TrainingSets, table_for_training
-from softspan.cli.tables import TableOptions
-from softspan.cli.validation import Folds, split_sets, stratified_splits
+from softspan.cli.tables import TableOptions, as_loaded
+from softspan.cli.validation import Split, split_sets, stratified_splits
 from softspan.loading.classes import find_labelled_sets
 from softspan.loading.layout import SetFiles
 from softspan.loading.reader import LoadedSet
+from softspan.tables import Table
 
 _TWINS_SHOWN = 3
 
@@ -42,25 +42,14 @@ def find_sets_to_evaluate(
 
 
 def read_tables_to_evaluate(
-    path: Path,
-    test: Path | None,
-    options: TableOptions,
-    kind: str | None,
-    size: int | None,
-    masks: bool,
-    step: int,
-) -> tuple[TrainingSets, list[SetFiles], list[SetFiles]]:
-    """All the sets as arrays of vectors, then which are those of `path` and of `test`."""
-    tables = [(path, first := options.read(path, step))]
-    if test:
-        tables.append((test, options.read(test, step, columns=first.columns)))
-    loaded, features = table_for_training(tables, kind, size, masks)
-    as_vectors = features.extract if features else np.asarray
-    files = [one.files for one in loaded]
-    found, tested = files[: len(first.sets)], files[len(first.sets) :]
-    _check_classes(path, found, tested)
-    arrays = [one._replace(frames=as_vectors(one.frames)) for one in loaded]
-    return TrainingSets(arrays, features), found, tested
+    path: Path, test: Path | None, options: TableOptions, step: int
+) -> tuple[Table, list[LoadedSet], list[LoadedSet]]:
+    """The table of `path`, its sets, and those of `test`."""
+    first = options.read(path, step)
+    loaded = as_loaded(path, first)
+    tested = as_loaded(test, options.read(test, step, columns=first.columns)) if test else []
+    _check_classes(path, [one.files for one in loaded], [one.files for one in tested])
+    return first, loaded, tested
 
 
 def _check_classes(path: Path, found: list[SetFiles], tested: list[SetFiles]) -> None:
@@ -80,9 +69,8 @@ class Sets:
         parts = [f" (part {i + 1})" if split > 1 else "" for i in range(split)]
         self.names = [path + part for path in paths for part in parts]
         self.labels = np.repeat([one.label for one in self.files], split)
-        self.frames = split_sets([one.frames for one in loaded], paths, split)
         sketches = [one.sketches for one in loaded if one.sketches is not None]
-        compared = split_sets(sketches, paths, split) if sketches else self.frames
+        compared = split_sets(sketches or [np.asarray(one.frames) for one in loaded], paths, split)
         if self.files[0].sources:
             copies = twins.copied_pairs(compared, are_sketches=bool(sketches))
         else:  # a table's sets are many, and near rows are usual among few columns
@@ -98,7 +86,7 @@ class Sets:
 
     def cross_validation(
         self, folder: Path, group: re.Pattern[str] | None, count: int, seed: int
-    ) -> Folds:
+    ) -> list[Split]:
         pairs = self._pairs
         if group:
             names = [as_label(one.path.relative_to(folder).as_posix()) for one in self.files]
@@ -120,10 +108,9 @@ class Sets:
                 f"{sum(map(len, found)):,} sets are copies or Live Photos of one another, and "
                 f"each was kept in one fold with its twins, as in {shown}. --json lists them all."
             )
-        splits = stratified_splits(self.labels, count, seed, groups)
-        return Folds(self.frames, self.labels, self.names, splits)
+        return stratified_splits(self.labels, count, seed, groups)
 
-    def single_test(self, tested: set[Path]) -> Folds:
+    def single_test(self, tested: set[Path]) -> list[Split]:
         """Tests on the sets with those paths, less the twins of any that it trains on."""
         is_tested = np.array([one.path in tested for one in self.files])
         train, test = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
@@ -135,7 +122,7 @@ class Sets:
                 f"Left out {counted(int(is_seen.sum()), 'test set')} with a copy or Live Photo in "
                 f"training, such as {self.names[test[is_seen][0]]}. --json lists all the twins."
             )
-        return Folds(self.frames, self.labels, self.names, [(train, test[~is_seen])])
+        return [(train, test[~is_seen])]
 
     def _of_parts(self, pairs: Sequence[twins.Pair]) -> list[twins.Pair]:
         split = self._split

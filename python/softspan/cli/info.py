@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,10 +16,15 @@ from softspan.cli.models import open_model
 @options.json_option
 def info(model_path: Path, as_json: bool) -> None:
     """Show MODEL's method, parameters, features, calibration, classes and sets."""
-    from softspan.cli.inputs import uses_masks
+    from softspan.cli.inputs import describer_for, uses_masks
+    from softspan.loading.describing import parts_of
 
     model = open_model(model_path)
-    features, rate, found = model.features, model.false_accept_rate_, model.calibration_
+    describer = describer_for(model)
+    parts = [
+        _facts(part, bool(describer and describer.patches)) for part in parts_of(model.features)
+    ]
+    rate, found = model.false_accept_rate_, model.calibration_
     ids = list(zip(model.ids_, model.labels_.tolist(), strict=False))
     parameters = model.get_params(deep=False)
     del parameters["features"], parameters["n_jobs"]
@@ -37,7 +43,7 @@ def info(model_path: Path, as_json: bool) -> None:
                 "chosen": model.chosen_params_,
                 "columns": columns,
                 "held_out_accuracy": estimate,
-                "features": features and {"kind": features.kind, "size": features.side},
+                "features": parts if len(parts) > 1 else next(iter(parts), None),
                 "n_features": model.n_features_in_,
                 "masks": uses_masks(model),
                 "m": model.m_,
@@ -51,7 +57,7 @@ def info(model_path: Path, as_json: bool) -> None:
             }
         )
         return
-    kind = f"{features.kind} of {features.side}x{features.side} images" if features else "as given"
+    kind = "; ".join(map(_in_words, parts)) or "as given"
     facts = [
         ("method", type(model).__name__),
         ("parameters", _assignments(parameters)),
@@ -60,6 +66,7 @@ def info(model_path: Path, as_json: bool) -> None:
         ("held-out accuracy", "" if estimate is None else f"{estimate:.1%}"),
         ("features", f"{kind}, {model.n_features_in_} values a frame"),
         ("masks", "applied" if uses_masks(model) else "not applied"),
+        ("boxes", "needed" if model.regions_ in ("boxes", "both") else ""),
         ("dimensions", f"{model.n_dimensions_}" + (f", with m={model.m_}" if model.m_ else "")),
         ("calibrated", "no" if rate is None else f"for a false-accept rate of {rate:.3g}"),
         (
@@ -76,6 +83,24 @@ def info(model_path: Path, as_json: bool) -> None:
     if ids:
         say()
         say_table([("set", "class"), *ids], text_columns=2)
+
+
+def _facts(features: Any, patches: bool) -> dict[str, Any]:
+    from softspan._features import has_patches
+
+    facts = {"kind": features.kind, "size": features.side}
+    if features.kind == "network":
+        patches = patches and has_patches(features)
+        second_look = patches and features.second_look
+        facts |= {"length": features.length, "patches": patches, "second_look": second_look}
+    return facts | ({"turns": True} if features.turns else {})
+
+
+def _in_words(facts: dict[str, Any]) -> str:
+    words = {"patches": "patches", "second_look": "second look", "turns": "quarter turns"}
+    extras = ", ".join(word for name, word in words.items() if facts.get(name))
+    images = f"{facts['kind']} of {facts['size']}x{facts['size']} images"
+    return f"{images} ({extras})" if extras else images
 
 
 def _assignments(parameters: dict[str, object]) -> str:

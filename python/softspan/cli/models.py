@@ -3,7 +3,7 @@
 import fcntl
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,11 @@ _HEADER_BYTES = 1 << 24
 _MODEL_HEADER = re.compile(rb'.{4}\0{4}\{.*?"format"\s*:\s*"softspan"', re.DOTALL)
 
 
-def open_model(path: Path, jobs: int | None = None) -> Any:
+def open_model(path: Path, jobs: int | None = None, providers: Sequence[str] = ()) -> Any:
     if path.is_dir():
         raise ValueError(f"{path}: is a folder, not a model; the model file comes first")
     try:
-        return softspan.load(path).set_params(n_jobs=jobs)
+        return softspan.load(path, list(providers) or None).set_params(n_jobs=jobs)
     except softspan.FormatError as error:
         raise ValueError(f"{path}: {error}") from error
 
@@ -63,12 +63,14 @@ def set_ids(paths: Iterable[Path], taken: Iterable[object] = ()) -> list[str]:
 
 
 @contextmanager
-def editing(path: Path, output: Path | None, jobs: int | None) -> Iterator[Any]:
+def editing(
+    path: Path, output: Path | None, jobs: int | None, providers: Sequence[str] = ()
+) -> Iterator[Any]:
     """The model, to be saved when the block ends. Other commands on the same file wait."""
     target = output or path
     with _locked(target):
         before = _version(target)
-        model = open_model(path, jobs)
+        model = open_model(path, jobs, providers)
         check_writable(target)
         yield model
         if _version(target) != before:

@@ -4,21 +4,19 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 import softspan
-from softspan._tables import EXTRACTORS, PARAMETERS
-
-if TYPE_CHECKING:
-    from softspan import ImageFeatures
+from softspan._tables import PARAMETERS
+from softspan.cli.features import feature_options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 METHOD_NAMES = tuple(PARAMETERS)
 DEFAULT_METHODS_HELP = "auto; gcmsm if -p names a parameter that auto lacks"
-DEFAULT_FEATURES = "gradients"
+_MASKS_HELP = "Use each frame's mask, which says where the object is."
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -32,7 +30,15 @@ model_masks_option = click.option(
     "--masks/--no-masks",
     default=None,
     show_default="as the model was trained",
-    help="Black out each frame's background with its mask.",
+    help=_MASKS_HELP,
+)
+background_option = click.option(
+    "--background",
+    "backgrounds",
+    type=PATH,
+    multiple=True,
+    metavar="PATH",
+    help="Sets that show the places without the objects, as for predict. May be repeated.",
 )
 
 
@@ -95,23 +101,19 @@ reading_options = _together(
         help="Leave out files that cannot be read, instead of stopping.",
     ),
     jobs_option,
+    click.option(
+        "--provider",
+        "providers",
+        multiple=True,
+        metavar="NAME",
+        help="ONNX Runtime's execution provider for a network, such as CUDAExecutionProvider. "
+        "May be repeated.",
+    ),
 )
 
 training_options = _together(
-    click.option(
-        "--features",
-        "kind",
-        type=click.Choice(EXTRACTORS, case_sensitive=False),
-        show_default=f"{DEFAULT_FEATURES}; none for vectors",
-        help="What is measured in each image.",
-    ),
-    click.option(
-        "--size",
-        type=int,
-        metavar="PIXELS",
-        help="Side of the square that each image is averaged down to.",
-    ),
-    click.option("--masks", is_flag=True, help="Black out each frame's background with its mask."),
+    feature_options,
+    click.option("--masks", is_flag=True, help=_MASKS_HELP),
     click.option(
         "-p",
         "--param",
@@ -145,11 +147,3 @@ def make_estimators(
         own = estimator.get_params()
         estimator.set_params(**{name: value for name, value in parameters.items() if name in own})
     return estimators
-
-
-def make_features(kind: str | None, size: int | None, vectors: bool) -> "ImageFeatures | None":
-    if not vectors:
-        return softspan.ImageFeatures(kind or DEFAULT_FEATURES, size)
-    if kind or size:
-        raise ValueError("--features and --size are for images, but these files hold vectors")
-    return None

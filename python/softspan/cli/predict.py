@@ -1,6 +1,7 @@
 """softspan predict"""
 
-from itertools import groupby
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +9,16 @@ import click
 
 from softspan._text import decoded
 from softspan.cli import options
-from softspan.cli.console import note, say, say_json, say_table
+from softspan.cli.console import counted, note, say, say_json, say_table
 from softspan.cli.models import open_model
 from softspan.cli.tables import TableOptions, as_loaded, table_options
 
 if TYPE_CHECKING:
     from softspan import Match
+    from softspan.cli.locating import Gallery
+    from softspan.loading.pixels import Array
     from softspan.loading.reader import LoadedSet
+    from softspan.loading.shots import Shot
 
 Record = dict[str, Any]
 Query = tuple[Record, "LoadedSet"]  # where a set is from, and its frames
@@ -40,6 +44,12 @@ Query = tuple[Record, "LoadedSet"]  # where a set is from, and its frames
     show_default="1",
     help="The stretch of video behind each label of the timeline.",
 )
+@click.option(
+    "--show",
+    type=options.PATH,
+    metavar="DIR",
+    help="Draw in DIR where each set's object is. It needs a model with a network.",
+)
 @options.json_option
 @options.model_masks_option
 @options.reading_options
@@ -50,11 +60,13 @@ def predict(
     top: int,
     timeline: bool,
     window: float | None,
+    show: Path | None,
     as_json: bool,
     masks: bool | None,
     step: int,
     skip_unreadable: bool,
     jobs: int | None,
+    providers: tuple[str, ...],
     table: TableOptions,
 ) -> None:
     """Say which of MODEL's classes each PATH shows.
@@ -62,35 +74,58 @@ def predict(
     A PATH is a folder of images, a video, an image, a .npy file or a table; one of several sets
     gets an answer for each. A calibrated model answers "unknown" for a stranger.
     """
-    from softspan.cli.inputs import labels_by_name, naming
+    from softspan.cli import inputs
+    from softspan.cli.locating import Gallery
+    from softspan.cli.timeline import timeline as over_time
+    from softspan.loading.layout import find_sets
 
-    model = open_model(model_path, jobs)
+    model = open_model(model_path, jobs, providers)
     window = window or (1.0 if timeline else None)
     if not all(paths):  # an unset shell variable, which would mean the current folder
         raise ValueError("a PATH is empty")
+    describer = inputs.asking(model, masks)
+    if show and not (describer and describer.patches):
+        raise ValueError(
+            f"{model_path}: cannot say where an object is; --show needs a model of the method "
+            "auto with a network's patches, as from fit --features network"
+        )
+    reader = inputs.Reader(False, step, skip_unreadable, jobs)
     if table.applies_to(*map(Path, paths)):
+        if show:
+            raise ValueError(f"{paths[0]}: is a table; --show is for images and videos")
         queries = [query for path in paths for query in _read_table(model, path, table, step)]
     else:
-        queries = _read_files(model, paths, masks, step, skip_unreadable)
+        sets = [find_sets(Path(path), any_depth=True) for path in paths]
+        as_given = {of[0].path: path for path, of in zip(paths, sets, strict=True) if len(of) == 1}
+        found = [one for of_path in sets for one in of_path]
+        if show and inputs.sides_of_files(found) is None:
+            raise ValueError(f"{paths[0]}: holds vectors; --show is for images and videos")
+        reader = reader._replace(masks=inputs.masks_for_model(model, found, masks))
+        answer = partial(_located, model, top, Gallery(show, paths) if show else None)
+        queries = [
+            ({"path": decoded(as_given.get(one.files.path, str(one.files.path)))}, one)
+            for one in inputs.read_for_model(
+                model, found, inputs.asking(model, masks, answer=answer), reader
+            )
+        ]
     if window and not any(one.times for _, one in queries):
         raise ValueError("a timeline needs a video, and no PATH is one")
 
     records = []
     for place, one in queries:
-        with naming([_named(place)]):
-            matches = model.top(one.frames, min(top, len(model.classes_)))
-            record = {**place, **_described(matches[0]), "frames": len(one.frames)}
-            if top > 1:
-                record["top"] = [_described(match) | {"label": match.nearest} for match in matches]
+        with inputs.naming([_named(place)]):
+            record = place | (one.answer or _answer(model, top, one.frames)[0])
             if window and one.times:
-                record["timeline"] = _timeline(model, one, one.times, window)
+                record["timeline"] = over_time(describer, model, one, window, reader)
         records.append(record)
     if as_json:
         say_json(records)
     else:
         _say_records(records)
+    if show:
+        note(f"Wrote {counted(len(records), 'picture')} in {show}.")
     if table.label:
-        known = labels_by_name(model)
+        known = inputs.labels_by_name(model)
         truths = (known.get(one.files.label) for _, one in queries)
         right = sum(truth == one["label"] for truth, one in zip(truths, records, strict=True))
         note(f"{right:,} of {len(records):,} answers agree with '{table.label}'.")
@@ -102,23 +137,31 @@ def _read_table(model: Any, path: str, options: TableOptions, step: int) -> list
     return list(zip(places, as_loaded(Path(path), table), strict=True))
 
 
-def _read_files(
-    model: Any, paths: tuple[str, ...], masks: bool | None, step: int, skip_unreadable: bool
-) -> list[Query]:
-    from softspan.cli.inputs import read_for_model
-    from softspan.loading.layout import SetFiles, find_sets
+def _answer(model: Any, top: int, frames: "Array") -> tuple[Record, "Match"]:
+    matches = model.top(frames, min(top, len(model.classes_)))
+    box = matches[0].box if frames.ndim > 2 else None  # rows do not say what their file's size was
+    record = {**_described(matches[0]), "frames": len(frames), "box": box and list(box)}
+    if top > 1:
+        record["top"] = [_described(match) | {"label": match.nearest} for match in matches]
+    return record, matches[0]
 
-    every: list[SetFiles] = []
-    as_given = {}
-    for path in paths:
-        found = find_sets(Path(path), any_depth=True)
-        every += found
-        if len(found) == 1:
-            as_given[found[0].path] = path
-    return [
-        ({"path": decoded(as_given.get(one.files.path, str(one.files.path)))}, one)
-        for one in read_for_model(model, every, masks, step, skip_unreadable)
-    ]
+
+def _located(
+    model: Any,
+    top: int,
+    gallery: "Gallery | None",
+    path: Path,
+    shots: Sequence["Shot"],
+    rows: "Array",
+) -> Record:
+    """With patches a set is answered as soon as it is read, and only the answer is kept."""
+    from softspan.cli.locating import box_in_file
+
+    record, match = _answer(model, top, rows)
+    record |= {"frames": len(shots), "box": box_in_file(match, shots[-1])}
+    if gallery:
+        record["picture"] = decoded(str(gallery.draw(model, path, shots, rows)))
+    return record
 
 
 def _named(record: Record) -> str:
@@ -128,27 +171,6 @@ def _named(record: Record) -> str:
 def _described(match: "Match") -> Record:
     fields = ("label", "score", "confidence", "nearest", "margin")
     return {name: getattr(match, name) for name in fields}
-
-
-def _timeline(model: Any, video: "LoadedSet", times: list[float], window: float) -> list[Record]:
-    """Classifies one window after another, and joins neighbours that have the same label."""
-    interval = (times[-1] - times[0]) / max(len(times) - 1, 1)
-    edges = [*times, times[-1] + interval]
-    windows = []
-    # Half a frame on, so that rounding cannot move a frame that starts a window into the last.
-    for _, group in groupby(range(len(times)), lambda i: (times[i] + interval / 2) // window):
-        members = list(group)
-        first, end = members[0], members[-1] + 1
-        frames = video.frames[first:end]
-        match = model.classify(frames) if frames.any() else None  # a fade to black shows nothing
-        label, score = (match.label, match.score) if match else (None, 0.0)
-        windows.append((label, edges[first], edges[end], score))
-    spans = []
-    for label, run in groupby(windows, lambda one: one[0]):
-        _, starts, ends, scores = zip(*run, strict=True)
-        start, stop, score = round(starts[0], 3), round(ends[-1], 3), sum(scores) / len(scores)
-        spans.append({"start": start, "end": stop, "label": label, "score": score})
-    return spans
 
 
 def _say_records(records: list[Record]) -> None:

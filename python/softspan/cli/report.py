@@ -8,47 +8,64 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.base import clone
 
-from softspan import plot
+from softspan import ImageFeatures, plot
 from softspan.cli.console import progress_bars
-from softspan.cli.validation import Folds, Outcome
+from softspan.cli.inputs import Reader
+from softspan.cli.validation import Folds, Outcome, split_sets
+from softspan.loading.describing import Describer, Features
+from softspan.loading.layout import SetFiles
 from softspan.loading.pixels import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Trial = tuple[Any, Folds]  # an estimator, and the sets as its features give them
+
 THUMBNAIL_SIDE = 32
 _MS = (1, 2, 3, 5, 7, 10)
 
 
+def read_thumbnails(
+    found: Sequence[SetFiles], features: Features, split: int, reader: Reader
+) -> list[Array]:
+    kind = "depth" if Describer(features).kinds == ["depth"] else "pixels"
+    small = reader.read(found, Describer(ImageFeatures(kind, THUMBNAIL_SIDE)))
+    return split_sets([one.frames for one in small], [one.path for one in found], split)
+
+
 def write_report(
     folder: Path,
-    estimators: Sequence[Any],
-    folds: Folds,
+    first: Trial,
     outcome: Outcome,
+    of_frames: Sequence[Trial],
     thumbnails: list[Array] | None,
 ) -> list[str]:
-    """Draws the first estimator's results; `thumbnails` are the sets' pixels, if they have any."""
+    """Draws the first estimator's results, and the subspaces of those that have a row a frame.
+
+    `thumbnails` are the sets' pixels, if they have any.
+    """
     if thumbnails:
         thumbnails = [frames.reshape(-1, THUMBNAIL_SIDE, THUMBNAIL_SIDE) for frames in thumbnails]
     written = []
-    for name, figure in _figures(estimators, folds, outcome, thumbnails):
+    for name, figure in _figures(first, outcome, of_frames, thumbnails):
         figure.savefig(folder / f"{name}.png", dpi=120)
         written.append(f"{name}.png")
     return written
 
 
 def _figures(
-    estimators: Sequence[Any], folds: Folds, outcome: Outcome, thumbnails: list[Array] | None
+    first: Trial, outcome: Outcome, of_frames: Sequence[Trial], thumbnails: list[Array] | None
 ) -> Iterator[tuple[str, "Figure"]]:
+    with_subspaces = [trial for trial in of_frames if "m" in trial[0].get_params()]
+    estimator, folds = with_subspaces[0] if with_subspaces else first
     yield "confusion", plot.confusion(folds.labels[folds.tested], outcome.predicted)
-    with_subspaces = [one for one in estimators if "m" in one.get_params()]
     train, test = folds.splits[0]
-    model = folds.fit((with_subspaces or estimators)[0], train)
+    model = folds.fit(estimator, train)
     yield "similarity", plot.similarity(model, folds.take(test), folds.labels[test])
     if not with_subspaces:
         return
 
-    yield "accuracy-by-m", _accuracy_by_m(with_subspaces, folds)
+    yield "accuracy-by-m", _accuracy_by_m([one for one, _ in with_subspaces], folds)
 
     query = test[0]
     matched = train[model.classify(folds.sets[query]).neighbor]

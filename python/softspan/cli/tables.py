@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,19 +73,27 @@ class TableOptions:
 
     def read_for(self, model: Any, path: Path, step: int, labelled: bool = True) -> "Table":
         """By default with the columns that the model was trained on."""
-        keys = json.loads(model.notes_.get(_KEYS_NOTE, "{}"))
-        names = getattr(model, "feature_names_in_", None)
-        return self.read(
-            path,
-            step,
-            labelled,
-            group=keys.get("group"),
-            label=keys.get("label") if labelled else None,
-            columns=None if names is None else names.tolist(),
-        )
+        return self.read(path, step, labelled, **columns_of(model, labelled))
+
+    def read_background(
+        self, paths: Sequence[Path], step: int, **defaults: Any
+    ) -> list["LoadedSet"]:
+        unlabelled = replace(self, label=None)
+        tables = ((path, unlabelled.read(path, step, False, **defaults)) for path in paths)
+        return [one for table in tables for one in as_loaded(*table)]
 
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def columns_of(model: Any, labelled: bool) -> dict[str, Any]:
+    keys = json.loads(model.notes_.get(_KEYS_NOTE, "{}"))
+    names = getattr(model, "feature_names_in_", None)
+    return {
+        "group": keys.get("group"),
+        "label": keys.get("label") if labelled else None,
+        "columns": None if names is None else names.tolist(),
+    }
 
 
 def table_options(**helps: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -31,9 +31,8 @@ class Outcome:
     def suspects(self, labels: Array) -> Array:
         """Which sets look mislabelled: taken for another class about as firmly as is usual."""
         right = self.predicted == labels
-        return ~right & (
-            self.margins >= (np.median(self.margins[right]) / 2 if right.any() else np.inf)
-        )
+        usual = np.median(self.margins[right]) if right.any() else np.inf
+        return np.asarray(~right & (self.margins >= usual / 2))
 
 
 def stratified_splits(
@@ -53,12 +52,21 @@ def stratified_splits(
 
 
 class Folds:
-    """Sets, and which of them each fold trains on and holds out."""
+    """Sets, and which of them each fold trains on and holds out.
+
+    `lessons` stand for the sets in training, where that takes other rows than a query does.
+    """
 
     def __init__(
-        self, sets: Sequence[Array], labels: Array, names: Sequence[object], splits: list[Split]
+        self,
+        sets: Sequence[Array],
+        labels: Array,
+        names: Sequence[object],
+        splits: list[Split],
+        lessons: Sequence[Array] | None = None,
     ) -> None:
         self.sets, self.labels, self.names, self.splits = sets, labels, names, splits
+        self._lessons = lessons or sets
         self.tested = np.sort(np.concatenate([test for _, test in splits]))
 
     def take(self, indices: Indices) -> list[Array]:
@@ -66,7 +74,7 @@ class Folds:
 
     def fit(self, estimator: Any, train: Indices) -> Any:
         with naming([self.names[i] for i in train]):
-            return clone(estimator).fit(self.take(train), self.labels[train])
+            return clone(estimator).fit([self._lessons[i] for i in train], self.labels[train])
 
     def run(self, estimator: Any, progress: Callable[[float], object] | None = None) -> Outcome:
         predicted = np.empty_like(self.labels)

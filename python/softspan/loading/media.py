@@ -1,11 +1,14 @@
 """What the decoders of images, videos and arrays have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from softspan.loading.pixels import Array, Size
 
@@ -51,6 +54,12 @@ class MediaFile(ABC):
 
     def holds_vectors(self) -> bool:
         return False
+
+    def deferred_frames(
+        self, request: Request, findings: Findings
+    ) -> Iterator[Callable[[], Array]]:
+        """A call that gives each frame. A decoder may leave some of its work until then."""
+        return (partial(np.asarray, frame) for frame in self.frames(request, findings))
 
     def first_frame(self, least_side: int | None = None) -> Array:
         return next(self.frames(Request(least_side=least_side), Findings()))

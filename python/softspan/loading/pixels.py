@@ -51,8 +51,14 @@ def _averaged(frame: Array, size: Size) -> Array:
     return planes[0] if frame.ndim == 2 else np.dstack([*planes] * (3 // len(planes)))
 
 
-def masked(frame: Array, mask: Array) -> Array:
-    """The frame, black wherever the mask is at half of its greatest value or less."""
+def shrunk(frame: Array, side: int) -> Array:
+    """In its own proportions, with a shorter side of at most `side`."""
+    scale = min(side / min(frame.shape[:2]), 1)
+    return resized(frame, (round(frame.shape[0] * scale), round(frame.shape[1] * scale)))
+
+
+def mask_for(frame: Array, mask: Array) -> Array:
+    """Of the frame's size: 1 where the mask is over half of its greatest value, and else 0."""
     if frame.ndim == 1 or mask.ndim == 1:
         raise ValueError("only images can be masked")
     if mask.ndim == 3:
@@ -63,6 +69,11 @@ def masked(frame: Array, mask: Array) -> Array:
         if abs(stretch - 1) > 0.02:
             raise ValueError("its mask has other proportions")
         keep = resized(keep * np.uint8(255), (frame.shape[0], frame.shape[1])) > 127
+    return np.asarray(keep).view(np.uint8)
+
+
+def masked(frame: Array, keep: Array) -> Array:
+    """The frame, black outside a mask from `mask_for`."""
     result: Array = frame * (np.dstack([keep] * 3) if frame.ndim == 3 else keep)
     return result
 

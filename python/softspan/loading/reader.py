@@ -1,25 +1,28 @@
 """From the files of sets to their arrays."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from softspan._threads import thread_count
 from softspan.loading import pixels
 from softspan.loading.companions import Source, refuse_depth_among_frames
-from softspan.loading.jobs import Job, Progress, run_jobs
+from softspan.loading.describing import Describer, Features, parts_of
+from softspan.loading.jobs import FrameJob, Reading
 from softspan.loading.layout import SetFiles, with_companions
-from softspan.loading.media import MediaFile, Request, UnreadableFileError
-from softspan.loading.pixels import Array
+from softspan.loading.media import Findings, MediaFile, Request, UnreadableFileError
+from softspan.loading.pixels import Array, Size
+from softspan.loading.sampling import SampleJob
+from softspan.loading.shots import Shot, shots
 from softspan.loading.sizing import choose_size
 from softspan.loading.unreadable import UnreadableFilesError, ask_readable, warn
 from softspan.loading.video import VideoFile
-
-if TYPE_CHECKING:
-    from softspan import ImageFeatures
+from softspan.loading.workers import Job, Progress, in_threads, run_jobs
 
 _OVERSAMPLING = 3  # decoders shrink coarsely, so they stop at this multiple of the final side
 _FILES_IN_A_JOB = 16
@@ -31,6 +34,9 @@ class LoadedSet(NamedTuple):
     frames: Array
     times: list[float] | None  # of a video's frames, in seconds
     sketches: Array | None  # of images, on request: a few grey pixels of each frame
+    looks: frozenset[str] = frozenset()  # "colour" and "depth", if any frame looked so
+    runs: list[int] | None = None  # the rows of each of a Describer's runs
+    answer: Any = None  # a Describer's, for which the rows were given up
 
 
 def holds_vectors(found: Sequence[SetFiles]) -> bool:
@@ -53,7 +59,7 @@ def holds_vectors(found: Sequence[SetFiles]) -> bool:
 
 def read_sets(
     found: Sequence[SetFiles],
-    features: "ImageFeatures | None" = None,
+    features: "Features | Describer | None" = None,
     *,
     masks: bool = False,
     step: int = 1,
@@ -65,66 +71,123 @@ def read_sets(
 ) -> list[LoadedSet]:
     """Decode the sets, less any that is skipped whole; `load_folder` explains the parameters."""
     _check_options(features, step, shape)
-    depth = features is not None and features.kind == "depth"
-    chosen = [_choose_files(one, masks, depth) for one in found]
+    describer = features if isinstance(features, Describer | None) else Describer(features)
+    chosen = [_choose_files(one, masks, describer.kinds if describer else []) for one in found]
     files = [source.file for sources in chosen for source in sources]
     threads = thread_count(-1 if n_jobs is None else n_jobs)
     vectors = holds_vectors(found)
+    reduce: Callable[[Shot], Array]
     if vectors:
-        reduce, side = _same_length(files, features), 0
-    elif features is not None:
-        reduce, side = (lambda frame: features.extract(frame[None])[0]), features.side
+        reduce, side = _same_length(files, describer), 0
+    elif describer:
+        reduce, side = partial(_described, describer), describer.side
     else:
         size = (shape[0], shape[1]) if shape else choose_size(files, step)
-        reduce, side = (lambda frame: pixels.resized(frame, size)), max(size)
+        reduce, side = partial(_resized, size), max(size)
 
+    spare = threads if in_threads() else 1  # to share out among jobs that are too few
+    if not in_threads():
+        chosen = [list(map(_absolute, sources)) for sources in chosen]
     videos = sum(isinstance(file, VideoFile) for file in files)
-    video_threads = min(max(threads // max(videos, 1), 1), _VIDEO_THREADS)
-    request = Request(step, _OVERSAMPLING * side, video_threads)
-    batch = min(_FILES_IN_A_JOB, max(len(files) // (8 * threads), 1))
-    sketch = pixels.sketch if sketches and not vectors else None
-    jobs = [
-        [Job(files, request, reduce, sketch) for files in _batches(sources, batch, step)]
-        for sources in chosen
-    ]
-    run_jobs(list(chain.from_iterable(jobs)), threads, progress)
-    _report(found, jobs, skip_unreadable)
+    request = _request(step, side, spare // max(videos, 1))
+    sketches = sketches and not vectors
+    chosen = [_stepped(sources, step) for sources in chosen]
+    jobs: list[list[Job[Reading]]]
+    if describer and not vectors and describer.patches:
+        share = max(spare // len(found), 1)
+        jobs = [
+            [SampleJob(one.path, sources, request, describer, share, sketches)]
+            for one, sources in zip(found, chosen, strict=True)
+        ]
+    else:
+        batch = min(_FILES_IN_A_JOB, max(len(files) // (8 * threads), 1))
+        jobs = [
+            [
+                FrameJob(sources[first : first + batch], request, reduce, sketches)
+                for first in range(0, len(sources), batch)
+            ]
+            for sources in chosen
+        ]
+    results = iter(run_jobs(list(chain.from_iterable(jobs)), n_jobs, threads, progress))
+    readings = [list(islice(results, len(of_set))) for of_set in jobs]
+    _report(found, readings, skip_unreadable)
 
-    stacks = [[stack for job in of_set for stack in job.take()] for of_set in jobs]
-    if features is None and not vectors:
+    stacks = [[stack for reading in of_set for stack in reading.take()] for of_set in readings]
+    if describer is None and not vectors:
         _make_alike(stacks, shape)
     return [
-        LoadedSet(
-            one,
-            _joined(parts),
-            of_set[0].times if len(one.sources) == 1 else None,
-            np.stack([frame for job in of_set for frame in job.sketches]) if sketch else None,
-        )
-        for one, parts, of_set in zip(found, stacks, jobs, strict=True)
+        _loaded(one, parts, of_set, None if vectors else describer)
+        for one, parts, of_set in zip(found, stacks, readings, strict=True)
         if parts
     ]
 
 
-def _report(found: Sequence[SetFiles], jobs: list[list[Job]], skip_unreadable: bool) -> None:
-    """In the caller's thread and the files' order, whatever the threads did."""
-    every = list(chain.from_iterable(jobs))
-    faults = list(dict.fromkeys(fault for job in every for fault in job.faults))
-    any_read = any(job.stacks for job in every)
+def read_again(
+    found: SetFiles, describer: Describer, masks: bool, step: int, threads: int
+) -> Iterator[Callable[[], Shot]]:
+    """Each frame that a set of one file has a time for, to be taken or passed over."""
+    (source,) = _choose_files(found, masks, describer.kinds)
+    return shots(source, _request(step, describer.side, threads), Findings(), shrink=True)
+
+
+def _request(step: int, side: int, threads: int) -> Request:
+    return Request(step, _OVERSAMPLING * side, min(max(threads, 1), _VIDEO_THREADS))
+
+
+def _described(describer: Describer, shot: Shot) -> Array:
+    return describer.rows([shot])
+
+
+def _resized(size: Size, shot: Shot) -> Array:
+    return pixels.resized(shot.shown(), size)
+
+
+def _loaded(
+    found: SetFiles, parts: list[Array], readings: list[Reading], describer: Describer | None
+) -> LoadedSet:
+    runs = list(map(len, parts)) if describer and describer.patches else None
+    frames = _joined(parts)
+    if describer and not runs:  # (frames, turns, length)
+        in_runs = np.array_split(frames, describer.runs)
+        runs = [len(run) * frames.shape[1] for run in in_runs]
+        frames = _joined([run[:, turn] for run in in_runs for turn in range(frames.shape[1])])
+    sketches = [sketch for reading in readings for sketch in reading.sketches]
+    return LoadedSet(
+        found,
+        frames,
+        readings[0].times if len(found.sources) == 1 else None,
+        np.stack(sketches) if sketches else None,
+        frozenset(look for reading in readings for look in reading.looks),
+        runs,
+        readings[0].answer,
+    )
+
+
+def _report(
+    found: Sequence[SetFiles], readings: list[list[Reading]], skip_unreadable: bool
+) -> None:
+    """In the caller's thread and the files' order, whatever the workers did."""
+    every = list(chain.from_iterable(readings))
+    faults = list(dict.fromkeys(fault for reading in every for fault in reading.faults))
+    any_read = any(reading.stacks for reading in every)
     if faults and not (skip_unreadable and any_read):
         raise UnreadableFilesError(faults, can_be_skipped=any_read)
     for fault in faults:
         warn(f"left out {fault}")
-    for loss in (loss for job in every for loss in job.losses):
+    for loss in (loss for reading in every for loss in reading.losses):
         warn(loss)
-    read = zip(found, jobs, strict=True)
-    labels = {one.label for one, of_set in read if any(job.stacks for job in of_set)}
+    read = zip(found, readings, strict=True)
+    labels = {one.label for one, of_set in read if any(reading.stacks for reading in of_set)}
     for one in (one for one in found if one.label not in labels):
         raise ValueError(f"{one.path}: no file of the class '{one.label}' can be read")
 
 
-def _check_options(features: object, step: object, shape: tuple[int, ...] | None) -> None:
-    if features is not None and not hasattr(features, "extract"):
-        raise ValueError(f"features must be None or an ImageFeatures, not {features!r}")
+def _check_options(features: Any, step: object, shape: tuple[int, ...] | None) -> None:
+    given = features.features if isinstance(features, Describer) else features
+    if given is not None and not all(hasattr(one, "extract") for one in parts_of(given) or [given]):
+        raise ValueError(
+            f"features must be None or an ImageFeatures, a Network or a list of them, not {given!r}"
+        )
     if not isinstance(step, Integral) or int(step) < 1:
         raise ValueError(f"step must be a positive integer, not {step!r}")
     if shape and features is not None:
@@ -133,14 +196,20 @@ def _check_options(features: object, step: object, shape: tuple[int, ...] | None
         raise ValueError(f"shape must be (height, width) or (height, width, 1 or 3), not {shape}")
 
 
-def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
-    sources = (with_companions(found) if masks else found).sources
+def _choose_files(found: SetFiles, masks: bool, kinds: list[str]) -> list[Source]:
+    only_depth = set(kinds) == {"depth"}
+    also_depth = "depth" in kinds and not only_depth
+    sources = (with_companions(found) if masks or also_depth else found).sources
     for source in sources:
         if masks and source.mask is None:
             raise ValueError(f"{source.file.path}: has no mask")
+        if also_depth and source.depth is None:
+            raise ValueError(f"{source.file.path}: has no depth map")
     chosen = [
         Source(
-            source.depth if depth and source.depth else source.file, source.mask if masks else None
+            source.depth if only_depth and source.depth else source.file,
+            source.mask if masks else None,
+            source.depth if also_depth else None,
         )
         for source in sources
     ]
@@ -148,28 +217,36 @@ def _choose_files(found: SetFiles, masks: bool, depth: bool) -> list[Source]:
     return chosen
 
 
+def _absolute(source: Source) -> Source:
+    """For a worker that may be in another folder."""
+    files = {name: file for name, file in vars(source).items() if file}
+    return Source(**{name: replace(one, path=one.path.absolute()) for name, one in files.items()})
+
+
 def _same_length(
-    files: Sequence[MediaFile], features: "ImageFeatures | None"
-) -> Callable[[Array], Array]:
-    if features is not None:
-        length, owner = features.length, "the image features give"
+    files: Sequence[MediaFile], describer: Describer | None
+) -> Callable[[Shot], Array]:
+    if describer and not describer.patches:
+        length = sum(part.length for part in parts_of(describer.features))
+        owner = "the image features give"
     else:
         length, path = next(ask_readable(files, lambda file: (len(file.first_frame()), file.path)))
         owner = f"those of {path} have"
-
-    def check(vector: Array) -> Array:
-        if len(vector) != length:
-            raise ValueError(f"holds vectors of {len(vector)} values, but {owner} {length}")
-        return vector if features is None else vector.astype(np.float32)
-
-    return check
+    return partial(_of_length, length, owner, describer is not None)
 
 
-def _batches(sources: list[Source], length: int, step: int) -> list[list[Source]]:
+def _of_length(length: int, owner: str, as_rows: bool, shot: Shot) -> Array:
+    if len(shot.frame) != length:
+        raise ValueError(f"holds vectors of {len(shot.frame)} values, but {owner} {length}")
+    return shot.frame.astype(np.float32) if as_rows else shot.frame
+
+
+def _stepped(sources: list[Source], step: int) -> list[Source]:
+    """Stills are stepped over here, and the frames of a sequence by its decoder."""
     files = (source.file for source in sources)
     if step > 1 and not any(ask_readable(files, lambda file: file.is_sequence())):
-        sources = sources[::step]
-    return [sources[i : i + length] for i in range(0, len(sources), length)]
+        return sources[::step]
+    return sources
 
 
 def _make_alike(stacks: list[list[Array]], shape: tuple[int, ...] | None) -> None:

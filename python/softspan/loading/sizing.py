@@ -1,4 +1,4 @@
-"""The size at which frames are kept when no features are asked for."""
+"""The sizes of files, and that at which frames are kept when no features are asked for."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +16,20 @@ LONG_VIDEO_SIZE = (32, 32)
 _FILES_ASKED = 101
 
 
-def choose_size(files: Sequence[MediaFile], step: int) -> Size:
-    """The size of most files if it is small, else a fixed one, on which two folders will agree."""
+def _sizes(files: Sequence[MediaFile]) -> Counter[Size | None]:
     asked = min(len(files), _FILES_ASKED)
     sample = (files[i * len(files) // asked] for i in range(asked))
-    sizes = Counter(ask_readable(sample, lambda file: file.header().size))
+    return Counter(ask_readable(sample, lambda file: file.header().size))
+
+
+def shorter_sides(files: Sequence[MediaFile]) -> list[int]:
+    """Of an even sample of the files."""
+    return [min(size) for size in _sizes(files).elements() if size]
+
+
+def choose_size(files: Sequence[MediaFile], step: int) -> Size:
+    """The size of most files if it is small, else a fixed one, on which two folders will agree."""
+    sizes = _sizes(files)
     size, votes = sizes.most_common(1)[0] if sizes else (None, 0)
     if size is None or 2 * votes <= sizes.total() or size[0] * size[1] > SMALL_PIXELS:
         size = WORKING_SIZE

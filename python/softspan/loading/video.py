@@ -1,7 +1,8 @@
 """Videos, through PyAV."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -52,6 +53,11 @@ class VideoFile(MediaFile):
             return Header(frames, upright_size((first.height, first.width), _turn(first)))
 
     def frames(self, request: Request, findings: Findings) -> Iterator[Array]:
+        return (convert() for convert in self.deferred_frames(request, findings))
+
+    def deferred_frames(
+        self, request: Request, findings: Findings
+    ) -> Iterator[Callable[[], Array]]:
         with self._open(request.threads) as (stream, playback, first, rest):
             from av.video.reformatter import VideoReformatter
 
@@ -61,14 +67,19 @@ class VideoFile(MediaFile):
             layout = "rgb48le" if is_hdr else _layout(first)
             # Scaling would blur the holes of a depth map, and let hidden colours through.
             least_side = request.least_side if layout in ("rgb24", "rgb48le") else None
-            for frame in islice(chain([first], rest), 0, None, request.step):
+
+            def convert(frame: "VideoFrame") -> Array:
                 shrink = max(1, min(frame.width, frame.height) // least_side) if least_side else 1
                 width, height = frame.width // shrink, frame.height // shrink
-                small = scaler.reformat(frame, width, height, layout, interpolation="AREA")
-                values: Array = small.to_ndarray()
-                if is_hdr:
-                    values = hdr.to_ordinary_range(values, transfer)
-                yield upright(flattened(np.atleast_3d(values)), turn)
+                with blaming(self.path):
+                    small = scaler.reformat(frame, width, height, layout, interpolation="AREA")
+                    values: Array = small.to_ndarray()
+                    if is_hdr:
+                        values = hdr.to_ordinary_range(values, transfer)
+                    return upright(flattened(np.atleast_3d(values)), turn)
+
+            for frame in islice(chain([first], rest), 0, None, request.step):
+                yield partial(convert, frame)
             findings.times, findings.loss = playback.times()[:: request.step], playback.loss()
 
     def is_sequence(self) -> bool:
