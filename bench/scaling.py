@@ -1,6 +1,6 @@
 """Time and memory as the classes, the gallery, a class and a set grow, on generated data.
 
-    python bench/scaling.py [CURVE...] [--threads N]
+    python bench/scaling.py [CURVE...] [--threads N] [--calibration]
 
 Prints a table and draws bench/results/scaling.png.
 """
@@ -39,6 +39,25 @@ def measure(shape: tuple[int, int, int, int], threads: int) -> tuple[float, floa
     return fit, query, sets.nbytes / 1e6, peak_megabytes()
 
 
+def measure_calibration(classes: int, threads: int) -> tuple[float, float, float]:
+    """Seconds to calibrate on one set a class; megabytes at the peak before and after."""
+    sets, labels = make_sets(classes, 2, 4, 32)
+    with threadpool_limits(threads):
+        model = softspan.GCMSM().fit(sets[:classes], labels[:classes])
+        before, start = peak_megabytes(), perf_counter()
+        model.calibrate(sets[classes:], labels[classes:])
+    return perf_counter() - start, before, peak_megabytes()
+
+
+def report_calibration(threads: int) -> None:
+    print()
+    print_header(["classes", "calibrate", "peak memory before", "after"])
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for classes in (1000, 4000, 16_000):
+            seconds, *peaks = pool.apply(measure_calibration, (classes, threads))
+            print_row([f"{classes:,}", duration(seconds), *(f"{peak:.0f} MB" for peak in peaks)])
+
+
 def report(threads: int, curves: list[str] | None = None) -> None:
     curves = curves or list(CURVES)
     figure = Figure(figsize=(3.2 * len(curves), 3), layout="constrained")
@@ -71,5 +90,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("curves", nargs="*", metavar="CURVE", help=", ".join(CURVES))
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--calibration", action="store_true", help="time that instead")
     arguments = parser.parse_args()
-    report(arguments.threads, arguments.curves)
+    if arguments.calibration:
+        report_calibration(arguments.threads)
+    else:
+        report(arguments.threads, arguments.curves)

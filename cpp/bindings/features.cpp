@@ -60,7 +60,8 @@ void bind_features(py::module_& module) {
       .def("shape", &ImageFeatures::shape, Released())
       .def(
           "takes_rows_of",
-          [](const ImageFeatures& features, Index values) {
+          [](ImageFeatures features, Index values) {
+            features.patches = false;  // which takes rows with patches and without
             return row_of(features.kind).open(features, nullptr)->takes_rows_of(values);
           },
           Released())
