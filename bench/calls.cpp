@@ -66,24 +66,35 @@ int main() try {
     labels.emplace_back(i % classes);
   }
   std::printf("| call | median | 99th percentile |\n| --- | ---: | ---: |\n");
-  const std::array<const char*, 8> names = {"MSM", "gMSM", "CMSM", "gCMSM",
-                                            "OSM", "DCC",  "GDA",  "PSS"};
-  for (std::size_t method = 0; method < names.size(); ++method) {
-    Options options;
-    options.method = static_cast<Method>(method);
-    Stream stream = Model::train(train, labels, options).stream(frames);
-    report(std::string("push, ") + names[method], 5000,
+  const std::vector<std::pair<std::string, Method>> methods = {
+      {"Auto", Method::automatic}, {"MSM", Method::msm},     {"gMSM", Method::gmsm},
+      {"CMSM", Method::cmsm},      {"gCMSM", Method::gcmsm}, {"OSM", Method::osm},
+      {"DCC", Method::dcc},        {"GDA", Method::gda},     {"PSS", Method::pss}};
+  const auto report_push = [&](const std::string& name, Stream stream) {
+    report("push, " + name, 5000,
            [&](Index i) { return stream.push(all.slice(i % all.count, 1)); });
+  };
+  for (const auto& [name, method] : methods) {
+    Options options;
+    options.method = method;
+    const Model model = Model::train(train, labels, options);
+    report_push(name, model.stream(frames));
+    if (method == Method::automatic || method == Method::gcmsm)
+      report_push(name + ", calibrated and following",
+                  model.calibrate(test, labels, 0.05).stream(frames, true));
   }
   const Model model = Model::train(train, labels);
   const std::string bytes = model.to_bytes();
   report("classify", 1000, [&](Index i) { return model.classify(test[i % 40]); });
+  const Model calibrated = model.calibrate(test, labels, 0.05);
+  report("classify, calibrated", 1000, [&](Index i) { return calibrated.classify(test[i % 40]); });
   report("top 3", 1000, [&](Index i) { return model.top(test[i % 40], 3); });
   report("predict 40 sets", 100, [&](Index) { return model.predict(test); });
   report("train", 20, [&](Index) { return Model::train(train, labels); });
   report("enrol a class", 20, [&](Index) { return model.enrol({test[0]}, {99}); });
   report("forget a class", 20, [&](Index) { return model.forget(0); });
   report("calibrate, no strangers", 5, [&](Index) { return model.calibrate(test, labels, 0.05); });
+  report("enrol a class, calibrated", 5, [&](Index) { return calibrated.enrol({test[0]}, {99}); });
   report("to_bytes", 20, [&](Index) { return model.to_bytes(); });
   report("from_bytes", 20, [&](Index) { return Model::from_bytes(bytes); });
 } catch (const std::exception& error) {

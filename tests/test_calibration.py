@@ -240,3 +240,9 @@ def test_enrolling_an_object_that_served_as_a_stranger(world):
     model.partial_fit(sets[labels == 9], labels[labels == 9])
     assert accepted(model, world["test"][0][world["test"][1] != 8]) >= 0.95
     assert accepted(model, world["test"][0][world["test"][1] == 8]) == 0
+
+
+def test_fitting_probabilities_leaves_the_threshold(world):
+    model = make("gcmsm").fit(*world["train"]).calibrate(*with_strangers(world), 0.05)
+    before = accepted(model, world["new strangers"])
+    assert accepted(model.calibrate(*world["test"], None), world["new strangers"]) == before < 0.1

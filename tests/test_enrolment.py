@@ -102,10 +102,12 @@ def test_forgetting_sets_gives_the_file_of_a_fit_without_them(name, named, tmp_p
 def test_ids_of_every_kind(problem, tmp_path):
     sets, labels, _, _ = problem
     model = softspan.GMSM().fit(sets[:3], labels[:3])
-    model.partial_fit(sets[3:6], labels[3:6], ids=[Path("a/b.mp4"), "private", 1])
-    assert model.ids_ == [0, 1, 2, "a/b.mp4", "private", 1]
-    assert model.forget_sets([1, 0]).forget_sets(Path("a/b.mp4")).ids_ == [0, 1, "private"]
-    assert list(model.labels_) == list(labels[[1, 2, 4]])
+    model.partial_fit(sets[3:5], labels[3:5], ids=[Path("a/b.mp4"), "private"])
+    assert model.forget_sets([0, Path("a/b.mp4")]).ids_ == [0, 1, "private"]
+    model.partial_fit(sets[5:6], labels[5:6], ids=[4]).partial_fit(sets[6:7], labels[6:7])
+    assert model.ids_ == [0, 1, "private", 4, 5]
+    assert model.forget_sets([1, 4]).ids_ == [0, "private", 5]
+    assert list(model.labels_) == list(labels[[1, 4, 6]])
     with pytest.raises(ValueError, match='no set "other"'):
         model.forget_sets([0, "other"])
     with pytest.raises(ValueError, match="no class would be left"):

@@ -175,3 +175,38 @@ def test_its_libraries_load_only_when_used():
         print({"onnx", "onnxruntime", "huggingface_hub"} & set(sys.modules))
         """)
     assert printed.strip() == "set()"
+
+
+def test_a_small_object_before_a_fixed_camera_makes_its_frames_differ(path, passes):
+    frames = np.full((8, 480, 640, 3), 120, np.uint8)
+    for i, frame in enumerate(frames):
+        frame[50 * i : 50 * i + 16, 30:46] = (230, 30, 30)
+    network = softspan.Network(path).fit()
+    passes.clear()
+    softspan.Auto(features=network).fit([frames, frames[:, ::-1, :, ::-1]], [0, 1])
+    assert len(passes) == 16
+
+
+def test_frames_in_which_the_detector_found_nothing_are_passed_over(path):
+    frames, boxes = scenes("red", 1, 0)
+    found = [None] * 40 + [boxes[0]] + [None] * 40
+    model = softspan.Auto(features=[softspan.Network(path)])
+    assert model.fit([frames.repeat(81, 0)], ["red"], boxes=[found]).regions_ == "none"
+    assert overlap(model.classify(frames).box, boxes[0]) > 0.5
+
+
+def test_training_pictures_are_noticed_whatever_their_regions(path):
+    clips, boxes = zip(*(scenes(name, 20, seed) for seed, name in enumerate(NAMES)), strict=True)
+    model = softspan.Auto(features=softspan.Network(path)).fit(clips, NAMES, boxes=boxes)
+    held = [softspan.Pictures(clips[0], boxes=boxes[0]), clips[1][:5], scenes("red", 9, 9)[0]]
+    with pytest.warns(UserWarning, match="2 of the 3 calibration sets are training sets"):
+        model.calibrate(held, NAMES)
+
+
+def test_the_heat_of_a_boxed_frame_lies_on_the_box(model):
+    frames, boxes = scenes("red", 1, 3, side=24)
+    heat = model.heat_map(softspan.Pictures(frames, boxes=boxes))[0]
+    hot = np.kron(heat > (heat.min() + heat.max()) / 2, np.ones((6, 8))) > 0
+    inside = masks_of(boxes)[0]
+    assert hot[inside].mean() > 0.9
+    assert hot.sum() < 2.5 * inside.sum()

@@ -30,6 +30,8 @@ def _refuse_stand_in(values: Any, name: str) -> None:
     """What is passed where the pixels were never read."""
     if values is None:
         raise refusal(name, "is None, which cv2.imread returns for a file that it cannot read")
+    if isinstance(values, Pictures):
+        raise refusal(name, "is Pictures, which must be a whole set and not a part of one")
     if isinstance(values, str | PathLike):
         raise refusal(
             name,
@@ -129,6 +131,8 @@ def _as_pictures(pictures: Pictures, name: str) -> tuple[Any, ...]:
 
     boxes = pictures.boxes
     if boxes is not None:
+        if isinstance(boxes, list | tuple):
+            boxes = [(0, 0, 0, 0) if box is None else box for box in boxes]
         boxes = np.atleast_2d(as_array(boxes, f"{name}, boxes")).astype(float)
         if boxes.shape[1:] != (4,) or not (abs(boxes) < 2**31).all():
             raise refusal(name, "needs a box of four finite numbers for each frame")

@@ -1,6 +1,6 @@
 """Writes a small model of each method, with its expected scores, for a new format version.
 
-    python tests/released_models/make.py FOLDER
+    PYTHONPATH=tests python tests/released_models/make.py FOLDER
 
 A version's folder is never rewritten once released: later releases must go on opening it.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import softspan
+from tiny_network import colour_network
 
 MODELS = {
     **{name: kind() for name, kind in softspan.METHODS.items()},
@@ -33,9 +34,13 @@ def main(folder):
     labels = np.array(["apple", "cup", "犬", "stranger"] * 5)
     queries, expected = sets[16:], {}
     folder.mkdir()
-    for name, model in MODELS.items():
+    network = softspan.Network(colour_network(folder / "network.onnx", side=16))
+    several = [network, softspan.ImageFeatures("pixels", 3)]
+    with_network = {"auto-network": softspan.Auto(network), "auto-several": softspan.Auto(several)}
+    for name, model in (MODELS | with_network).items():
         train = [0, 1, 2] if "gradients" in name else [0, 1, 2, 4, 5, 6]
-        model.fit(sets[train], labels[train], [f"clip {i}" for i in train])
+        background = [sets[0, :1] // 4] if name in with_network else None
+        model.fit(sets[train], labels[train], [f"clip {i}" for i in train], background=background)
         model.calibrate(sets[7:16], labels[7:16], 0.25)
         model.save(folder / f"{name}.softspan")
         expected[name] = {
@@ -43,6 +48,7 @@ def main(folder):
             "probabilities": model.predict_proba(queries).round(7).tolist(),
             "labels": [model.classify(frames).label for frames in queries],
         }
+    (folder / "network.onnx").unlink()
     (folder / "expected.json").write_text(
         json.dumps({"queries": queries.tolist(), "models": expected}) + "\n"
     )

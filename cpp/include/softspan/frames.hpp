@@ -148,6 +148,14 @@ struct Frames {
     return view;
   }
 
+  /// With a depth map for each frame.
+  [[nodiscard]] Frames with_depths(const Frames* all) const {
+    Frames view = *this;
+    view.depths = all;
+    view.first_depth = 0;
+    return view;
+  }
+
   /// Frames `first` to `first + length`, which must lie in the set.
   [[nodiscard]] Frames slice(Index first, Index length) const {
     Frames view = *this;

@@ -154,7 +154,7 @@ class SOFTSPAN_API Model {
 
   /// In ascending order.
   [[nodiscard]] const std::vector<Label>& classes() const;
-  /// As they were given.
+  /// As they were given, with `regions` and `colour` as the images had them.
   [[nodiscard]] const Options& options() const;
   /// With all that training chose filled in. Training with these gives the same model.
   [[nodiscard]] Options chosen() const;

@@ -18,6 +18,7 @@ using Extractors = std::vector<std::shared_ptr<const Extractor>>;
 struct Column {
   bool byte = false;    ///< a whole number, up to PatchRow::greatest in size
   bool telling = true;  ///< it depends on the picture alone
+  bool print = false;   ///< part of a hash of the picture
 };
 
 /// Immutable, and shared by a model's threads.

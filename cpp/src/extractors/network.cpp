@@ -6,19 +6,14 @@
 namespace softspan {
 namespace {
 
-constexpr double zoom = 1.3;    // a crop's side over its box's longer side
 constexpr double small = 0.75;  // of the frame's shorter side: a larger crop shows nothing new
 constexpr Index least_patches = 16;
 constexpr Index taught_frames = 8;
 
-// A square, moved into the frame and cut to it.
-Box around(const Box& box, const Image& image) {
-  const auto side = static_cast<Index>(std::ceil(zoom * real(std::max(box.width, box.height))));
-  const Index width = std::min(side, image.width);
-  const Index height = std::min(side, image.height);
-  return {std::clamp<Index>(box.x + (box.width - width) / 2, 0, image.width - width),
-          std::clamp<Index>(box.y + (box.height - height) / 2, 0, image.height - height), width,
-          height};
+std::uint64_t print_of(const Image& image) {
+  AreaAverage average(8, 8);
+  const MatrixOf<int> cells = (1000 * average(image)).array().max(-1e9).min(1e9).rint().cast<int>();
+  return checksum({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(int)});
 }
 
 void write_patches(const MatrixOf<float>& patches, float* out) {
@@ -40,7 +35,7 @@ class Looker {
     if (box.width == 0) return;
     // Teaching also needs the whole frame, to learn what the object looks like from afar.
     const bool close = picture.has_region() && !(teaching && layout_);
-    const Box crop = around(box, picture.image);
+    const Box crop = around(box, picture.image.width, picture.image.height);
     if (!(close ? run_close(picture, crop)
                 : runner_.run(picture.image.turned(picture.turns), nullptr, seen_)))
       return;
@@ -49,10 +44,14 @@ class Looker {
 
     const PatchRow& layout = *layout_;
     write_patches(seen_.patches, row + layout.first());
-    const std::array<Index, PatchRow::facts> facts = {
+    const std::array<Index, PatchRow::print> facts = {
         picture.image.width, picture.image.height, box.x,         box.y,
         box.width,           box.height,           close ? 1 : 0, picture.turns};
     std::copy(facts.begin(), facts.end(), row + layout.place_of(PatchRow::width));
+    const std::uint64_t print = print_of(picture.image);
+    for (Index i = 0; i < 3; ++i)
+      row[layout.place_of(PatchRow::print) + i] =
+          static_cast<float>(1 + (print >> (15 * i) & 0x7FFF));
     if (picture.has_region()) {
       for (const Index patch : covered(close ? crop : picture.whole(), picture.turns))
         row[layout.inside() + patch] = 1;
@@ -87,7 +86,7 @@ class Looker {
   void look_again(const Image& image, const PatchRow& layout, float* row) {
     const std::optional<Box> box = guide_->find(row);
     if (!box) return;
-    const Box crop = around(*box, image);
+    const Box crop = around(*box, image.width, image.height);
     if (real(std::max(crop.width, crop.height)) >=
             small * real(std::min(image.width, image.height)) ||
         !runner_.run(image.cropped(crop), nullptr, seen_))
@@ -130,6 +129,8 @@ class NetworkExtractor final : public Extractor {
     std::fill(all.begin() + layout_.first(), all.begin() + layout_.second(), Column{true, true});
     std::fill(all.begin() + layout_.second(), all.begin() + layout_.place_of(PatchRow::width),
               Column{true, false});
+    std::fill(all.begin() + layout_.place_of(PatchRow::print), all.end(),
+              Column{false, false, true});
     return all;
   }
 

@@ -22,7 +22,8 @@ struct PatchRow {
     box_height,
     close_up,
     turns,
-    facts
+    print,  ///< and the next two: a hash of the picture, to know it again whatever its region
+    facts = print + 3
   };
 
   Index depth = 0;
@@ -37,6 +38,17 @@ struct PatchRow {
   Index place_of(Fact fact) const { return inside() + patches() + fact; }
   Index length() const { return place_of(facts); }
 };
+
+/// The crop for a close look at a box: a square, moved into the frame and cut to it.
+inline Box around(const Box& box, Index frame_width, Index frame_height) {
+  constexpr double zoom = 1.3;
+  const auto side = static_cast<Index>(std::ceil(zoom * real(std::max(box.width, box.height))));
+  const Index width = std::min(side, frame_width);
+  const Index height = std::min(side, frame_height);
+  return {std::clamp<Index>(box.x + (box.width - width) / 2, 0, frame_width - width),
+          std::clamp<Index>(box.y + (box.height - height) / 2, 0, frame_height - height), width,
+          height};
+}
 
 /// A trained model's help with the second look, for one thread.
 class Guide {

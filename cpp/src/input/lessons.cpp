@@ -1,7 +1,5 @@
 #include "input/lessons.hpp"
 
-#include <numeric>
-
 #include "extractors/area_average.hpp"
 #include "linalg/strays.hpp"
 
@@ -9,27 +7,38 @@ namespace softspan {
 namespace {
 
 constexpr Index considered = 256;
-constexpr Index thumbnail_side = 16;
-constexpr double least_change = 0.02;  // of a thumbnail's length
+constexpr Index thumbnail_side = 32;
+constexpr double least_change = 0.04;  // of any cell, beside the brightest
 
-// Frames that differ from the one chosen before, and of those `most` from first to last.
+// Frames that show something and differ from the one chosen before, and of those `most` from first
+// to last.
 std::vector<Index> differing(const InputSet& set, Index most) {
   AreaAverage average(thumbnail_side, thumbnail_side);
-  RowVector last;
+  Cutter cutter;
+  Matrix last;
+  Eigen::Array<Index, 4, 1> last_box(0, 0, 0, 0);
   std::vector<Index> frames;
   for (const Index frame : spaced(set.frames.count, considered)) {
     try {
       const Picture picture = Picture::of(set.frames, frame);
-      if (picture.box && picture.box->width == 0 && frame > 0) continue;
+      const auto [x, y, width, height] =
+          picture.has_region() ? cutter.mark(picture) : picture.whole();
+      if (width == 0) continue;
+      const Eigen::Array<Index, 4, 1> box(x, y, width, height);
       const Planes planes = average(picture.image);
-      const RowVector thumbnail = planes.replicate(3 / planes.rows(), 1).reshaped().transpose();
-      if (!frames.empty() && (thumbnail - last).norm() <= least_change * last.norm()) continue;
+      const Matrix thumbnail = planes.replicate(3 / planes.rows(), 1);
+      if (!frames.empty() &&
+          (thumbnail - last).cwiseAbs().maxCoeff() <= least_change * last.maxCoeff() &&
+          8 * (box - last_box).abs().maxCoeff() <= std::max(width, height))
+        continue;
       last = thumbnail;
+      last_box = box;
       frames.push_back(frame);
     } catch (const InputError& error) {
       throw InputError(set.number, frame, error.cause());
     }
   }
+  if (frames.empty()) return {0};  // to be refused as blank
   if (length(frames) <= most) return frames;
   std::vector<Index> some(most);
   for (Index i = 0; i < most; ++i)

@@ -126,7 +126,9 @@ Attempts leave_classes_out(const ModelData& model, const Numbered& known, Reject
         probes.add(known.sets[held.members[c][i]], c);
       for (const Index i : spaced(length(members), most)) {
         const auto& set = model.state.value().sets[members[i]];
-        if (set->has_frames() || held.members[c].empty()) probes.add(as_frames(set), c);
+        // Training sets are often clearer than queries, so they only make up for a lack.
+        if (held.members[c].empty() || (set->has_frames() && rule.strangers < few))
+          probes.add(as_frames(set), c);
       }
     }
     add_shown(try_sets(trial_without(model, dropped, job), rule.repeats, probes.sets,
@@ -276,6 +278,10 @@ Model Model::calibrate(const Sets& sets, const std::vector<Label>& labels,
       false_accept_rate, nullptr, job);
   require(false_accept_rate || model.findings.sharpness,
           "probabilities need held-out sets of the model's own classes, but there are none");
+  if (!false_accept_rate && data_->rejection) {  // which goes on as it was
+    model.rejection = data_->rejection;
+    model.state = data_->state;
+  }
   return Model(std::move(model));
 }
 

@@ -37,7 +37,9 @@ Options fitted_to(Options options, const Sets& sets) {
                       : boxes ? Regions::boxes
                               : Regions::none;
   // Patches find their object without help.
-  if (row_of(features.kind).open(features, nullptr)->patches() != nullptr)
+  const auto extractor = row_of(features.kind).open(features, nullptr);
+  const Extractors parts = extractor->parts().empty() ? Extractors{extractor} : extractor->parts();
+  if (std::all_of(parts.begin(), parts.end(), [](const auto& part) { return part->has_patches(); }))
     options.regions = Regions::none;
   return options;
 }

@@ -20,6 +20,7 @@ class Points {
     direction_ /= direction_.lpNorm<1>();
   }
   void add(const RowVector& point, Index set) {
+    if (point.isZero(0)) return;
     points_.insert({point.dot(direction_), {point, set}});
   }
   void strike(const RowVector& point, double tolerance) {
@@ -52,7 +53,9 @@ RowVector signature(const KeptSet& set, Keeps keeps) {
 std::vector<bool> trained_on(const InputSpec& spec, const TrainingState& state,
                              const KeptSets& sets) {
   const Index features = state.sets[0]->rows.cols();
-  const std::vector<Index> telling = spec.columns([](Column one) { return one.telling; });
+  const std::vector<Index> prints = spec.columns([](Column one) { return one.print; });
+  const std::vector<Index> telling =
+      prints.empty() ? spec.columns([](Column one) { return one.telling; }) : prints;
   const auto frame_of = [&](const KeptSet& set, Index frame) -> RowVector {
     return set.origin(telling) + set.rows(frame, telling).cast<double>() * std::exp2(set.log_scale);
   };
@@ -74,7 +77,8 @@ std::vector<bool> trained_on(const InputSpec& spec, const TrainingState& state,
   std::vector<bool> seen(sets.size());
   for (Index i = 0; i < length(sets); ++i) {
     seen[i] =
-        wholes.found(i) > 0 || 2 * frames.found(i) > std::min(sets[i]->rows.rows(), probed_frames);
+        wholes.found(i) > 0 ||
+        2 * frames.found(i) > (prints.empty() ? std::min(sets[i]->rows.rows(), probed_frames) : 0);
   }
   return seen;
 }

@@ -65,14 +65,27 @@ void add_ids(const Examples& examples, std::vector<std::optional<Label>>& ids) {
   require(examples.ids.empty() || examples.ids.size() == examples.sets.size(), "there are ",
           examples.sets.size(), " sets but ", examples.ids.size(), " ids: each set needs one id");
   for (Index i = 0; i < length(examples.ids); ++i) require_text(examples.ids[i], "id", i);
+  const Index before = length(ids);
   ids.insert(ids.end(), examples.ids.begin(), examples.ids.end());
-  ids.resize(ids.size() + examples.sets.size() - examples.ids.size());
+  ids.resize(before + examples.sets.size());
+
+  // Beside given numbers a place would be ambiguous, so then every set gets a number for good.
+  std::optional<std::int64_t> last;
+  for (const auto& id : ids) {
+    if (id && id->index() == 0) last = std::max(last.value_or(before - 1), std::get<0>(*id));
+  }
+  for (Index set = 0; last && set < length(ids); ++set) {
+    if (ids[set]) continue;
+    require(*last < std::numeric_limits<std::int64_t>::max(),
+            "no number is left for the new sets: give them ids");
+    ids[set] = set < before ? set : ++*last;
+  }
 }
 
 // An empty place has no region.
 KeptSets keep_background(InputSpec spec, const Sets& sets, const Job& job) try {
   spec.regions = Regions::none;
-  spec.turns = false;
+  spec.turns = spec.turns && !sets.empty() && sets[0].axes == 1;  // rows may have been turned
   return keep_frames(spec, Lessons(spec, InputSet::list(sets), true).sets(), true, job);
 } catch (const InputError& error) {
   throw InputError(text("in the background, ", error.what()));
@@ -240,12 +253,8 @@ Model Model::forget(const Label& label, const Run& run) const {
 Model Model::forget_sets(const std::vector<Label>& ids, const Run& run) const {
   const TrainingState& state = state_of(*data_);
   std::multimap<Label, Index> places;
-  for (Index set = 0; set < length(state.ids); ++set) {
-    if (const auto& id = state.ids[set]) places.emplace(*id, set);
-  }
-  for (Index set = 0; set < length(state.ids); ++set) {
-    if (!state.ids[set] && places.count(set) == 0) places.emplace(set, set);
-  }
+  for (Index set = 0; set < length(state.ids); ++set)
+    places.emplace(state.ids[set].value_or(set), set);
   KeptSets sets = state.sets;
   for (const Label& id : ids) {
     const auto [first, end] = places.equal_range(id);

@@ -10,15 +10,35 @@ constexpr Index hot_share = 8;     // one patch in so many meets the subspaces,
 constexpr Index best_share = 64;   // and one in so many makes a class's score
 constexpr double box_level = 0.6;  // of the way from the median heat to the peak
 
+Index fact_of(const PatchRow& layout, const float* row, PatchRow::Fact which) {
+  return static_cast<Index>(
+      std::clamp(real(row[layout.place_of(which)]), 0.0, real(limits::image_pixels)));
+}
+
+// A close-up's heat, laid over its part of the frame, and its region's box.
+Sighting in_frame(const RowVector& heat, const PatchRow& layout, const float* row) {
+  const auto fact = [&](PatchRow::Fact which) { return fact_of(layout, row, which); };
+  const Box box{fact(PatchRow::box_x), fact(PatchRow::box_y), fact(PatchRow::box_width),
+                fact(PatchRow::box_height)};
+  const Box crop = around(box, fact(PatchRow::width), fact(PatchRow::height));
+  Matrix map = Matrix::Constant(layout.rows, layout.cols, heat.minCoeff());
+  // Each cell takes the hottest of the crop's patches whose middles it holds.
+  const auto cell = [](Index patch, Index cells, Index start, Index extent, Index side) {
+    return std::min((2 * start * cells + (2 * patch + 1) * extent) / (2 * std::max<Index>(side, 1)),
+                    cells - 1);
+  };
+  for (Index i = 0; i < heat.size(); ++i) {
+    double& value =
+        map(cell(i / layout.cols, layout.rows, crop.y, crop.height, fact(PatchRow::height)),
+            cell(i % layout.cols, layout.cols, crop.x, crop.width, fact(PatchRow::width)));
+    value = std::max(value, heat[i]);
+  }
+  return {to_table<float>(map), box};
+}
+
 // The hot patches that are joined to the hottest, in the pixels of the row's frame.
 Box box_of(const RowVector& heat, const PatchRow& layout, const float* row) {
-  const auto fact = [&](PatchRow::Fact which) {
-    return static_cast<Index>(
-        std::clamp(real(row[layout.place_of(which)]), 0.0, real(limits::image_pixels)));
-  };
-  if (fact(PatchRow::close_up) != 0)
-    return {fact(PatchRow::box_x), fact(PatchRow::box_y), fact(PatchRow::box_width),
-            fact(PatchRow::box_height)};
+  const auto fact = [&](PatchRow::Fact which) { return fact_of(layout, row, which); };
   std::vector<Index> found(1);
   const double middle = quantile(heat, 0.5);
   const double level = middle + box_level * (heat.maxCoeff(found.data()) - middle);
@@ -74,7 +94,7 @@ class Looks final : public Guide {
     take_first(row);
     const bool close_up = row[layout_.place_of(PatchRow::close_up)] != 0;
     classes = energies(close_up ? row + layout_.inside() : nullptr);
-    const double emptiness = close_up ? -1 : emptiness_of(classes);
+    const double emptiness = emptiness_of(classes);
     const auto second =
         MatrixOf<float>::Map(row + layout_.second(), layout_.more_patches(), layout_.depth);
     if (!second.row(0).isZero(0)) {
@@ -286,6 +306,10 @@ class PatchMatcher final : public Matcher {
     std::vector<Sighting> found;
     for (const Index c : classes) {
       const RowVector heat = looks.heat(c);
+      if (row[layout.place_of(PatchRow::close_up)] != 0) {
+        found.push_back(in_frame(heat, layout, row.data()));
+        continue;
+      }
       found.push_back(
           {to_table<float>(heat.reshaped<Eigen::RowMajor>(layout.rows, layout.cols)),
            row.isZero(0) ? std::nullopt : std::optional(box_of(heat, layout, row.data()))});
