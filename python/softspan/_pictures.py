@@ -14,7 +14,7 @@ class Pictures:
     ----------
     frames : an array of images, a list of images of any sizes, or one image.
     masks : for each frame, an image of its size that is high where the object is.
-    boxes : for each frame, (x, y, width, height) in pixels. None, or one with no area, shows nothing.
+    boxes : for each frame, (x, y, width, height) in pixels; None where there is no object.
     depths : for each frame, the depth map that depth features read in its place.
     format : "rgb", which also covers grey and alpha, "bgr", "bgrx", "yuyv" or "nv12".
     """
