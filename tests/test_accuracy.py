@@ -1,5 +1,6 @@
 """Accuracy with default parameters on real data, in per cent."""
 
+import os
 from functools import cache, partial
 
 import numpy as np
@@ -10,6 +11,7 @@ import public_data
 import rejection
 import softspan
 import tasks
+import whole_frames
 
 DEFAULTS = {
     **softspan.METHODS,
@@ -117,3 +119,9 @@ def test_a_following_stream_on_coil20(data_dir, method):
     steady, delays = following.measure(public_data.coil20_images(data_dir), method, True)
     assert steady >= 99.5
     assert np.mean(np.less_equal(delays, 5)) >= 0.95
+
+
+@pytest.mark.skipif(os.environ.get("SOFTSPAN_NETWORK") != "1", reason="SOFTSPAN_NETWORK is not 1")
+def test_personal_objects_in_changing_scenes(data_dir):
+    model = softspan.Auto(features=softspan.Network())
+    assert whole_frames.TASKS["dreambooth"](model)[0] >= 98

@@ -63,7 +63,8 @@ TEST_CASE("a model with patches finds its object, is saved, and says when it lac
   for (const bool several : {false, true}) {
     if (several)
       options.features = ImageFeatures::of({*options.features, {FeatureKind::pixels, 1}});
-    const Examples examples{{red.frame.with_boxes(several ? nullptr : boxes.data()), blue.frame},
+    const Box* const box = several ? nullptr : boxes.data();
+    const Examples examples{{red.frame.with_boxes(box), blue.frame.with_boxes(box)},
                             {"red", "blue"},
                             {},
                             {empty.frame}};

@@ -137,7 +137,8 @@ Image Cutter::blanked(const Image& image, const Box& part, int turns) {
         const char* const chroma =
             u->row((part.y + y) * u->height / image.height) + (part.x + x) / 2 * u->pixel_stride;
         const std::array<char, 3> shown = {*pixel, *chroma, chroma[image.v_offset]};
-        std::memcpy(out, marks[x] != 0 ? shown.data() : "\x10\x80\x80", 3);
+        constexpr std::array<char, 3> black = {'\x10', '\x80', '\x80'};
+        std::copy_n(marks[x] != 0 ? shown.data() : black.data(), 3, out);
       } else if (marks[x] != 0) {
         for (Index c = 0; c < channels; ++c)
           std::copy_n(pixel + c * from.channel_stride, item, out + c * item);

@@ -85,6 +85,7 @@ class EachView final : public Matcher {
 
   Scorer scorer() const override {
     std::vector<Scorer> scorers;
+    scorers.reserve(parts_.size());
     for (const Part& part : parts_) scorers.push_back(part.matcher->scorer());
     return [this, scorers](const InputSet* sets, Index count, Request request, Scores& out,
                            const Job& job) {

@@ -20,7 +20,7 @@ constexpr double centre_width =
     5.0 / 16;                        // of the frame: a lone picture's object is taken to lie there
 constexpr double patch_ridge = 0.5;  // in mean eigenvalues
 constexpr Index full_weight = 6;     // m
-constexpr double patch_sharpness = 40;
+constexpr double patch_sharpness = 30;
 // A set is stuck where its patches recur this well, and that much better than elsewhere.
 constexpr float still = 0.8F;
 constexpr float unseen = 0.2F;

@@ -14,7 +14,7 @@ constexpr Index any = ArchiveReader::any;
 // Writes the matrices that part(i) gives, one below another, and where each starts.
 template <class T, class Part>
 void add_stacked(ArchiveWriter& archive, const std::string& name, Index count, Index cols,
-                 Part part) {
+                 const Part& part) {
   std::vector<Index> starts = {0};
   for (Index i = 0; i < count; ++i) starts.push_back(starts.back() + part(i).rows());
   archive.add_indices(name + ".starts", starts);

@@ -7,9 +7,9 @@ namespace {
 
 constexpr Index runs_tried = 8;         // of each length, at most
 constexpr double telling_objects = 50;  // whose own tail counts as much as the logistic one
-// The next stranger may reach further than n have: by from 3 / n to 10 / n of their spread.
+// The next stranger may reach further than n have: by from 3 / n to 8 / n of their spread.
 constexpr double least_doubt = 3;
-constexpr double most_doubt = 10;
+constexpr double most_doubt = 8;
 constexpr double known_deviations = 2;  // below its mean, where known evidence grows rare
 constexpr double gap_share =
     0.08;  // of the way to the known objects: one stranger's least deviation
@@ -72,7 +72,7 @@ Eigen::ArrayXd reach_of(const Sample& sample, double deviation) {
   const double own = 1 / (1 + std::pow(telling_objects / sample.objects, 2));
   const Eigen::ArrayXd values = std::sqrt(own) * (sample.values - sample.mean);
   const double width =
-      std::sqrt(3 * (1 - own)) / EIGEN_PI * deviation + 1e-9 * std::abs(sample.mean) + 1e-30;
+      std::sqrt(3 * (1 - own)) / real(EIGEN_PI) * deviation + 1e-9 * std::abs(sample.mean) + 1e-30;
   const Eigen::ArrayXd level = Eigen::ArrayXd::LinSpaced(levels, values.maxCoeff() + 4 * width,
                                                          values.minCoeff() - 4 * width);
   const Eigen::ArrayXd odds = level.unaryExpr([&](double at) {

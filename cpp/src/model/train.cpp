@@ -165,6 +165,7 @@ ModelData changed(const ModelData& model, const KeptSets& sets, const Examples& 
   LabelledSets all = held.value_or(LabelledSets());
   if (next.classes.count() > model.classes.count()) all = without_enrolled(all, model, next, job);
   std::vector<bool> dropped;
+  dropped.reserve(all.labels.size());
   for (const Label& label : all.labels) dropped.push_back(gone.count(label) > 0);
   const Rejection* const earlier = model.rejection ? &*model.rejection : nullptr;
   const bool only_background = !held && !earlier->inherited && !state_of(model).background.empty();

@@ -9,11 +9,10 @@ Index Witness::open(const InputSet& set) {
   set_.is_part = true;
   reader_.open(set_);
   const std::vector<Index> sampled = spaced(set.frames.count, most_views);
-  std::vector<bool> blank;
+  std::vector<bool> blank(sampled.size());
   frames_.resize(length(sampled), model_.spec.length);
   for (Index i = 0; i < frames_.rows(); ++i)
-    blank.push_back(reader_.read(sampled[i], frames_.row(i).data()) == 0 &&
-                    model_.spec.zero_is_blank);
+    blank[i] = reader_.read(sampled[i], frames_.row(i).data()) == 0 && model_.spec.zero_is_blank;
   repeats_.find_views(
       frames_.rows(), [&](Index i) { return blank[i] ? nullptr : frames_.row(i).data(); }, views_);
   for (Index& view : views_) view = sampled[view];
