@@ -4,10 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from softspan import _network
 from support import VARIANTS, make, split_sets
 
 # A shell starts background jobs with Ctrl-C ignored, and some tests rely on it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def no_open_networks():
+    """The networks that a process has opened would hide another test's mock hub."""
+    _network._opened.cache_clear()
 
 
 @pytest.fixture(scope="session")
