@@ -142,6 +142,41 @@ def test_the_estimate_is_chance_for_random_labels(count, features):
     assert np.mean(estimates) == pytest.approx(0.25, abs=0.1)
 
 
+def relatives(kind, recordings, rng):
+    """Several sets from each recording."""
+    if kind == "windows":
+        return [one[start : start + 20] for one in recordings for start in (0, 7, 14)]
+    noise = {"copies": 0, "noisy copies": 0.02}[kind]
+    return [one + noise * rng.normal(size=one.shape) for one in recordings for _ in range(3)]
+
+
+@pytest.mark.parametrize("kind", ["copies", "noisy copies", "windows"])
+@pytest.mark.parametrize(("count", "features"), [(24, 500), (60, 40), (200, 6)])
+def test_copies_and_overlapping_windows_flatter_no_estimate(kind, count, features):
+    estimates, confidences = [], []
+    for seed in range(600 // count):
+        rng = np.random.default_rng(seed)
+        shape = (2, count, 34, features)
+        taught, new = rng.normal(size=shape) + rng.normal(size=shape)[:, :, :1]
+        model = softspan.Auto().fit(relatives(kind, taught, rng), np.arange(count).repeat(3) % 4)
+        estimates.append(model.held_out_accuracy_)
+        confidences.append(model.predict_proba(new).max(1).mean())
+    assert np.mean(estimates) == pytest.approx(0.25, abs=0.1)
+    assert np.mean(confidences) < 0.5
+
+
+def test_no_estimate_from_the_windows_of_one_recording_a_class():
+    recordings = np.random.default_rng(0).normal(size=(12, 34, 30))
+    model = softspan.Auto().fit(relatives("windows", recordings, None), np.arange(12).repeat(3))
+    assert model.held_out_accuracy_ is None
+
+
+def test_a_shared_pause_makes_no_sets_copies():
+    labels = np.arange(120) % 3
+    sets = np.pad(overlapping(labels, 0), [(0, 0), (12, 12), (0, 0)])
+    assert softspan.Auto().fit(sets, labels).n_held_out_ == 120
+
+
 def test_the_estimate_and_the_probabilities_match_new_sets():
     labels = np.arange(1400) % 3
     sets = overlapping(labels, 0)

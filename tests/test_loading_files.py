@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 import softspan
 from media_files import (
@@ -286,6 +287,15 @@ def test_a_truncated_file_is_named(tmp_path, name, kept):
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
     with pytest.raises(ValueError, match=re.escape(f"{path}: cannot be read")):
         load_folder(tmp_path)
+
+
+@pytest.mark.parametrize("notes", [1, 1500])
+def test_a_pngs_notes_do_not_change_its_pixels(tmp_path, notes):
+    info = PngInfo()
+    for number in range(notes):
+        info.add_text(f"note {number}", "text")
+    Image.fromarray(noise(9, 12, 3)).save(tmp_path / "x.png", pnginfo=info)
+    assert_array_equal(load_set(tmp_path / "x.png"), [noise(9, 12, 3)])
 
 
 def test_a_truncated_png_says_so(tmp_path):

@@ -58,6 +58,25 @@ def test_the_core_resizes_and_normalises_once(output, side, tmp_path):
         assert_close(network.extract(same)[0], expected)
 
 
+@pytest.mark.parametrize("kind", ["network", "pixels"])
+def test_a_dark_float_frame_has_the_white_of_its_set(path, clips, kind):
+    features = softspan.Network(path) if kind == "network" else softspan.ImageFeatures("pixels", 8)
+    model = softspan.Auto(features=features).fit(clips, NAMES)
+    fading = np.concatenate([clips[0][:1], clips[1][:4] // 100])
+    expected = model.similarity([fading])
+    assert_close(model.similarity([fading.astype(np.float32)]), expected)
+    assert_close(model.similarity([list(fading[::-1].astype(float))]), expected)
+
+    def last_score(frames):
+        return [stream.push(frame).score for frame in frames][-1]
+
+    stream = model.stream(3)
+    expected = last_score(fading)
+    assert last_score(fading.astype(np.float32)) == pytest.approx(expected, rel=1e-4)
+    stream.reset()
+    assert last_score(fading / 255) == pytest.approx(expected, rel=1e-4)
+
+
 def test_it_finds_a_small_object_and_says_where(model):
     for seed, name in enumerate(NAMES):
         frames, boxes = scenes(name, 3, 10 + seed, side=24)

@@ -63,7 +63,8 @@ struct Frames {
   const Frames* depths = nullptr;  ///< what depth features read, beside other features
   Index first_mask = 0;
   Index first_depth = 0;
-  int turns = 0;  ///< quarter turns to give each frame
+  int turns = 0;                   ///< quarter turns to give each frame
+  bool floats_run_to_255 = false;  ///< even if no frame is bright enough to show it
 
   /// `count` vectors of `length` values, `stride` bytes apart (0: back to back).
   template <class T>

@@ -45,6 +45,19 @@ Image Image::first_of(const Frames& frames) {
   return image;
 }
 
+double Image::sampled_brightness() const {
+  if (!is_floating()) return 0;
+  constexpr Index side = 8;
+  double sum = 0;
+  for (Index i = 0; i < side * side; ++i) {
+    const char* const value = row((2 * (i / side) + 1) * height / (2 * side)) +
+                              (2 * (i % side) + 1) * width / (2 * side) * pixel_stride +
+                              i % colours * channel_stride;
+    sum += scalar == Scalar::float32 ? load<float>(value) : load<double>(value);
+  }
+  return sum / (side * side);
+}
+
 Image Image::cropped(const Box& box) const {
   Image part = *this;
   part.crop(box);

@@ -38,10 +38,17 @@ struct Image : Grid {
   /// For YUV, whose luma is the image's own grid: the coarser one of U, and the way from U to V.
   std::optional<Grid> u = {};
   Index v_offset = 0;
+  bool floats_run_to_255 = false;  ///< as in Frames
 
   /// The first of `frames`. Throws InputError if its shape is no image's.
   static Image first_of(const Frames& frames);
   bool is_floating() const { return scalar == Scalar::float32 || scalar == Scalar::float64; }
+  /// Whether it holds floats whose white is 255, if `peak` is its greatest value.
+  bool runs_to_255(double peak) const {
+    return is_floating() && (floats_run_to_255 || peak > past_unit_white);
+  }
+  /// The mean of a few of its floats; 0 for integers.
+  double sampled_brightness() const;
   Image cropped(const Box& box) const;
   Image turned(int quarters) const;
 };

@@ -155,7 +155,7 @@ bool NetworkRunner::run(const Image& image, const Image* region, NetworkOutput& 
   AreaAverage average(height, width);
   Matrix planes = average(image);
   if (planes.isZero(0) && region == nullptr) return false;
-  if (image.is_floating() && planes.maxCoeff() > past_unit_white) planes /= 255;
+  if (image.runs_to_255(planes.maxCoeff())) planes /= 255;
   if (region != nullptr)
     planes.rowwise() += (grey * (1 - average(*region).row(0).array())).matrix();
 

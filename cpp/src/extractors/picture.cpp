@@ -58,12 +58,14 @@ Picture Picture::of(const Frames& set, Index frame) {
     if (outer.masks != nullptr) one.masks = outer.masks, one.first_mask = outer.first_mask;
     if (outer.depths != nullptr) one.depths = outer.depths, one.first_depth = outer.first_depth;
     one.turns += outer.turns;
+    one.floats_run_to_255 |= outer.floats_run_to_255;
   }
   Picture picture{Image::first_of(one),
                   companion(one.masks, one.first_mask, "mask"),
                   {},
                   companion(one.depths, one.first_depth, "depth map"),
                   one.turns & 3};
+  picture.image.floats_run_to_255 = one.floats_run_to_255;
   if (one.boxes != nullptr) picture.box = within(*one.boxes, picture.image);
   const auto require_size = [&](const std::optional<Image>& other, const char* what) {
     const Image& image = picture.image;

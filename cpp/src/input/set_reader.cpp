@@ -123,6 +123,21 @@ void check_set(const InputSpec& spec, const InputSet& set) {
   }
 }
 
+bool runs_to_255(const InputSet& set) {
+  const Frames& frames = set.frames;
+  const Index samples = std::min<Index>(frames.count, 32);
+  bool bright = frames.floats_run_to_255;
+  for (Index i = 0; i < samples && !bright; ++i) {
+    const Index frame = i * (frames.count - 1) / std::max<Index>(samples - 1, 1);
+    try {
+      bright = Picture::of(frames, frame).image.sampled_brightness() > past_unit_white;
+    } catch (const InputError& error) {
+      throw InputError(set.number, frame, error.cause());
+    }
+  }
+  return bright;
+}
+
 double mean_frames(const InputSet* sets, Index count) {
   double frames = 0;
   for (Index i = 0; i < count; ++i) frames += real(sets[i].size());
@@ -141,6 +156,7 @@ SetReader::SetReader(InputSpec spec, bool scale_free)
 void SetReader::open(const InputSet& set) {
   check_set(spec_, set);
   set_ = set;
+  if (is_image()) set_.frames.floats_run_to_255 = runs_to_255(set);
   scale_ = 1;
   peak_ = 0;
   extracted_.clear();
@@ -186,9 +202,10 @@ void SetReader::check_picture(Index frame) const {
 
 void SetReader::bring_to_white(Index frame, float* values) const {
   auto pixels = Eigen::VectorXf::Map(values, spec_.length);
-  if (!Picture::of(set_.frames, frame).image.is_floating()) {
+  const Image image = Picture::of(set_.frames, frame).image;
+  if (!image.is_floating()) {
     pixels *= static_cast<float>(spec_.white);
-  } else if (spec_.white == 1 && pixels.maxCoeff() > past_unit_white) {
+  } else if (spec_.white == 1 && image.runs_to_255(pixels.maxCoeff())) {
     pixels /= 255;
   }
 }

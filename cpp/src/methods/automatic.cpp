@@ -3,8 +3,10 @@
 // head on those. docs/methods.md gives the steps. It takes any number of classes, from one.
 #include "methods/automatic.hpp"
 
+#include <numeric>
+
 #include "heads/centres.hpp"
-#include "methods/description.hpp"
+#include "methods/families.hpp"
 #include "views/patch_view.hpp"
 
 namespace softspan {
@@ -26,26 +28,36 @@ Vector penalties(const Description& sets, double subspace_penalty) {
   return all;
 }
 
-// The sets in a random order in which the classes take turns, and each set's turn in its class.
+// The sets in a random order in which the classes take turns, and each set's turn in its class,
+// which the sets of a family share.
 struct Turns {
   std::vector<Index> order;
   std::vector<Index> turn;
+  std::vector<Index> families;  // of each class
 
-  Turns(const Classes& classes, Chance& chance)
-      : order(chance.some(length(classes.of_set), length(classes.of_set))), turn(order.size()) {
+  Turns(const Classes& classes, const std::vector<Index>& family, Chance& chance)
+      : order(chance.some(length(family), length(family))),
+        turn(order.size(), -1),
+        families(classes.count()) {
     std::vector<Index> taken(classes.count());
-    for (const Index set : order) turn[set] = taken[classes.of_set[set]]++;
+    std::vector<Index> place(order.size());
+    for (const Index set : order) {
+      place[set] = taken[classes.of_set[set]]++;
+      if (turn[family[set]] < 0) turn[family[set]] = families[classes.of_set[set]]++;
+      turn[set] = turn[family[set]];
+    }
     std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return turn[a] < turn[b]; });
+                     [&](Index a, Index b) { return place[a] < place[b]; });
   }
 };
 
-// One in `every` of the sets that have a classmate, or none if those are too few to judge by.
+// The sets of one in `every` of the families that have a classmate, or none if those are too few to
+// judge by.
 std::vector<Index> hold_out(const Classes& classes, const Turns& turns,
                             const std::vector<Index>& landmarks, Index every, Chance& chance) {
   std::vector<Index> held;
   for (const Index set : chance.some(length(turns.turn), length(turns.turn))) {
-    if (classes.members[classes.of_set[set]].size() > 1 && (turns.turn[set] + 1) % every == 0)
+    if (turns.families[classes.of_set[set]] > 1 && (turns.turn[set] + 1) % every == 0)
       held.push_back(set);
   }
   std::stable_partition(held.begin(), held.end(), [&](Index set) {
@@ -169,22 +181,28 @@ Trained train_blended(const Training& training) {
   job.stage("scaling columns");
   const Reduction reduction(training, chance);
   const Lesson lesson{reduction, reduction.sets, classes, job};
-  const Turns turns(classes, chance);
+  const std::vector<Index> family = families_of(lesson);
+  const Turns turns(classes, family, chance);
+  const Index families = std::reduce(turns.families.begin(), turns.families.end());
   std::vector<Index> landmarks(turns.order.begin(),
                                turns.order.begin() + std::min(count, landmark_sets));
   std::sort(landmarks.begin(), landmarks.end());
 
   // A whitening that has seen a set flatters it, unless the sets far outnumber the axes. Large
   // classes can spare the held-out sets from it; small ones need a trial model beside the real one.
+  // Leaving out one set at a time would leave its family in.
   const bool remembers = count < sets_per_axis * reduction.frames.cols();
-  const bool can_spare = count >= sets_to_spare * classes.count();
+  const bool related = families < count;
+  const bool apart = remembers || related;
+  const bool can_spare = families >= sets_to_spare * classes.count();
   const std::vector<Index> held = hold_out(classes, turns, landmarks,
-                                           !remembers  ? 1
+                                           !apart      ? 1
                                            : can_spare ? 3
                                                        : 2,
                                            chance);
   std::vector<bool> unseen(count);
-  for (const Index set : held) unseen[set] = remembers;
+  for (const Index set : held) unseen[family[set]] = apart;
+  for (Index set = 0; set < count; ++set) unseen[set] = unseen[family[set]];
 
   Description sets = describe(lesson, landmarks, can_spare ? unseen : std::vector<bool>(), chance);
   const Centres head(sets.features, classes, {}, job);
@@ -204,28 +222,28 @@ Trained train_blended(const Training& training) {
   }
 
   std::optional<Description> second;
-  if (remembers && !can_spare) second = describe(lesson, landmarks, unseen, chance);
+  if (apart && !can_spare) second = describe(lesson, landmarks, unseen, chance);
   const Description& trial = second ? *second : sets;
-  const Verdict verdict =
-      second
-          ? choose_penalty(lesson, trial, Centres(trial.features, classes, {}, job), held, penalty)
-          : choose_penalty(lesson, trial, head, held, penalty);
+  std::optional<Centres> other;
+  if (second || related)
+    other.emplace(trial.features, classes, related ? unseen : std::vector<bool>(), job);
+  const Verdict verdict = choose_penalty(lesson, trial, other ? *other : head, held, penalty);
   penalty = verdict.penalty;
   const std::vector<Index> truth = lesson.truth(held);
   const double sharpness = sharpness_of(verdict.scores, truth, counts);
 
   // Sets that the whitening has not seen are alike in that, so leaving out one at a time counts
   // against its class. The estimate leaves them all out.
-  const Matrix scores = remembers
+  const bool again = remembers && !related;
+  const Matrix scores = again
                             ? try_penalty(verdict.penalty, lesson, trial,
                                           Centres(trial.features, classes, unseen, job), held, job)
                                   .scores
                             : verdict.scores;
   training.findings.held_out = length(held);
   training.findings.held_out_accuracy = weighted_accuracy(
-      scores, truth, priors / (remembers ? sharpness_of(scores, truth, counts) : sharpness),
-      weights);
-  return finish(second ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener,
+      scores, truth, priors / (again ? sharpness_of(scores, truth, counts) : sharpness), weights);
+  return finish(other ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener,
                 sharpness, verdict.fit.handicaps);
 }
 

@@ -24,6 +24,7 @@ Options fitted_to(Options options, const Sets& sets) {
                       keeps_for(method_options(options)) == Keeps::frames;
   for (Index i = 0; i < length(sets); ++i) {
     if (sets[i].axes == 1 || sets[i].count == 0) continue;
+    bright = bright || (scaled && runs_to_255({sets[i], i}));
     try {
       const Picture picture = Picture::of(sets[i], 0);
       masks = masks || picture.mask;
@@ -32,7 +33,7 @@ Options fitted_to(Options options, const Sets& sets) {
       integers = integers || !picture.image.is_floating();
       if (scaled && !integers && !bright) {
         const std::vector<float> pixels = features.extract(sets[i].slice(0, 1)).values;
-        bright = *std::max_element(pixels.begin(), pixels.end()) > past_unit_white;
+        bright = picture.image.runs_to_255(*std::max_element(pixels.begin(), pixels.end()));
       }
       depth_maps =
           depth_maps || (picture.image.colours == 1 && picture.image.scalar == Scalar::uint16);

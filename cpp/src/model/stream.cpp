@@ -19,6 +19,7 @@ struct Stream::State {
   std::vector<bool> vacant;  // shows an empty place
   Index filled = 0;
   Index next = 0;
+  bool floats_run_to_255 = false;  // as a frame since the last reset has shown
 
   RowVector incoming;
   Matrix recent;
@@ -165,9 +166,12 @@ Stream Model::stream(Index window, bool follow) const {
 Match Stream::push(const Frames& frame) {
   State& state = *state_;
   require(frame.count == 1, "push takes one frame, not ", frame.count);
-  state.reader.open({frame});
+  InputSet one{frame};
+  one.frames.floats_run_to_255 |= state.floats_run_to_255;
+  state.reader.open(one);
   state.reader.read(0, state.incoming.data());
   const Match match = state.admit([&] { return state.match(); });
+  state.floats_run_to_255 = state.reader.floats_run_to_255();
   return state.follows && state.follow(match) ? state.match() : match;
 }
 
@@ -177,10 +181,14 @@ void Stream::use(const Model& model) {
           "the stream's frames do not suit that model: its features or frame shape differ");
   Stream moved = model.stream(old.ring.rows(), old.follows);
   for (Index i = 0; i < old.filled; ++i) moved.state_->append(old.ring.row(old.slot(i)));
+  moved.state_->floats_run_to_255 = old.floats_run_to_255;
   *this = std::move(moved);
 }
 
-void Stream::reset() { state_->filled = state_->next = 0; }
+void Stream::reset() {
+  state_->filled = state_->next = 0;
+  state_->floats_run_to_255 = false;
+}
 Index Stream::size() const { return state_->filled; }
 
 }  // namespace softspan

@@ -15,7 +15,7 @@ from PIL.PngImagePlugin import PngImageFile
 from softspan.loading.media import Findings, Header, Request
 from softspan.loading.orientation import UNTURNED, exif_matrix, upright, upright_size
 from softspan.loading.pixels import Array, cast
-from softspan.loading.png_tags import late_tags
+from softspan.loading.png_chunks import late_tags, without_notes
 from softspan.loading.transparency import flattened
 from softspan.loading.unreadable import starts_with, why_no_image
 
@@ -123,7 +123,7 @@ def _decoded_elsewhere(image: Image.Image, path: Path) -> Array | None:
     """(frames, height, width, channels), if another library reads the file better than Pillow."""
     if isinstance(image, PngImageFile) and (decode := _png_decoder(image)):
         try:
-            values = np.atleast_3d(decode(path.read_bytes()))
+            values = np.atleast_3d(decode(without_notes(path.read_bytes())))
         except (RuntimeError, UnicodeError) as error:  # libpng's own message may be garbled
             raise ValueError("the PNG is cut short or damaged") from error
     elif image.mode not in ("RGB", "RGBA", "LA"):
