@@ -101,7 +101,7 @@ def write_video(path: Path, label: int, seconds: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FRAME_RATE, {"preset": "veryfast"})
-        stream.width, stream.height = 1920, 1080
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
         packets = []
         for i in range(FRAME_RATE):
             view = np.ascontiguousarray(scene[:, 8 * i : 8 * i + 1920])

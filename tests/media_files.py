@@ -56,8 +56,9 @@ def save_video(
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", container_options=muxing) as container:
         stream = container.add_stream(codec, rate=rate, options=options)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixel_format
+        codec = stream.codec_context
+        codec.height, codec.width = frames[0].shape[:2]
+        codec.pix_fmt = pixel_format
         if turn:
             stream.set_display_rotation(turn[0], hflip=turn[1])
         packets = encoded_sound(container, sound) if sound else []

@@ -145,7 +145,7 @@ def test_hdr_video_looks_like_ordinary_video(tmp_path, transfer):
     tags = {"x264-params": f"transfer={transfer}:colorprim=bt2020:colormatrix=bt2020nc", "qp": "0"}
     with av.open(str(tmp_path / "x.mp4"), "w") as container:
         stream = container.add_stream("libx264", 25, tags, width=64, height=64)
-        stream.pix_fmt = "yuv444p10le"
+        stream.codec_context.pix_fmt = "yuv444p10le"
         container.mux(stream.encode(frame) + stream.encode())
     assert mean_difference(load_set(tmp_path)[0], ordinary) < 2
 
