@@ -23,7 +23,7 @@ CURVES: dict[str, tuple[list[int], Callable[[int], tuple[int, int, int, int]]]] 
     "classes": ([10, 20, 40, 80, 160, 320, 640, 1000], lambda n: (n, 3, 13, 1664)),
     "gallery": ([3125, 12_500, 50_000], lambda n: (n // 5, 5, 10, 128)),
     "class-size": ([50, 500, 5000], lambda n: (2, n, 20, 64)),
-    "wide-class-size": ([10, 30, 100, 300], lambda n: (2, n, 20, 1024)),
+    "wide-class-size": ([10, 30, 100, 300, 1000], lambda n: (2, n, 20, 1024)),
     "frames": ([6250, 25_000, 100_000], lambda n: (2, 1, n, 512)),
 }
 

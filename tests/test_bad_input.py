@@ -88,6 +88,7 @@ def test_bad_labels(labels, message, problem):
         ("gcmsm", "weighting", ["soft", 1]),
         ("gcmsm", "n_neighbors", [0, 13]),
         ("gcmsm", "mono", ["yes"]),
+        ("gcmsm", "class_vectors", [-1, 0.5]),
         ("gcmsm", "kernel", ["sigmoid"]),
         ("gcmsm", "features", ["pixels"]),
         ("gcmsm", "n_jobs", [0, 1.5]),

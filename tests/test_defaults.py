@@ -83,3 +83,20 @@ def test_sensor_noise_on_still_clips_is_no_rank(name, data_dir):
 @pytest.mark.parametrize(("task", "floor"), [("speakers", 75), ("epilepsy", 85)])
 def test_no_training_set_attracts_every_query(task, floor, data_dir):
     assert tasks.accuracy(softspan.GCMSM, tasks.tasks(data_dir)[task]) >= floor
+
+
+@pytest.mark.parametrize("name", ["msm", "gda"])
+@pytest.mark.parametrize("kind", ["plain", "tied", "low rank"])
+def test_finding_only_the_leading_vectors_changes_no_model(name, kind):
+    """Many wide sets spare binary weights the rest, which `standardize="none"` always keeps."""
+    sets, labels, queries, _ = split_sets(4, 5, 12, 8 if kind == "low rank" else 300)
+    rng = np.random.default_rng(0)
+    if kind == "low rank":
+        axes = rng.normal(size=(8, 300))
+        sets, queries = sets @ axes, queries @ axes
+    if kind == "tied":
+        sets = np.array([np.eye(300)[rng.permutation(300)[:12]] for _ in sets])
+    model, whole = (make(name, standardize=s).fit(sets, labels) for s in ("auto", "none"))
+    assert model.chosen_params_ == whole.chosen_params_
+    assert (model.chosen_params_["m"] <= 2) if kind == "low rank" else model.standardize_ == "none"
+    assert_close(model.similarity(queries), whole.similarity(queries))

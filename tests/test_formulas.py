@@ -267,6 +267,45 @@ def test_pss(rule):
     assert_close(model.decision_function(FRAME_QUERIES), pooled_scores(score))
 
 
+def tall_sets():
+    """More rows than one batch, with columns that only late sets use, and some that none does."""
+    sets, labels = (part[3:] for part in clusters(5, sets=30, frames=100, features=150))
+    sets[:75, :, :20] = sets[:, :, -5:] = 0
+    return sets, labels
+
+
+@pytest.mark.parametrize("rule", ["ml", "map"])
+def test_pss_on_many_frames(rule):
+    sets, labels = tall_sets()
+    classes = [np.vstack(sets[labels == c]) for c in range(3)]
+    frames, pairs = np.vstack(classes), sum(len(c) * (len(c) - 1) for c in classes)
+    within = sum(2 * len(c) ** 2 * np.cov(c.T, bias=True) for c in classes)
+    values, vectors = np.linalg.eigh(within / pairs)
+    values[:-P] = values[:-P].mean()
+    same, n = vectors * values @ vectors.T, len(frames)
+    other = (2 * n**2 * np.cov(frames.T, bias=True) - within) / (n * (n - 1) - pairs)
+    ratios, axes = linalg.eigh(other, same)
+    first, second = frames[:30], frames[-30:]
+    squares, ratios = ((first - second) @ axes) ** 2, np.maximum(ratios, 1)
+    expected = (
+        -squares.sum(1) if rule == "ml" else np.log(ratios).sum() - squares @ (1 - 1 / ratios)
+    )
+    model = softspan.PSS(n_components=P, rule=rule).fit(sets, labels)
+    assert_close(model.score_pairs(first, second), expected / 2)
+
+
+@pytest.mark.parametrize("repeated", [False, True], ids=["full rank", "a repeated column"])
+def test_osm_on_many_frames(repeated):
+    sets, labels = tall_sets()
+    sets[..., 30] = sets[..., 31 if repeated else 30]
+    queries, _ = clusters(2, features=150)
+    correlations = np.array([s.T @ s / np.sum(s**2) for s in sets])
+    operator = sum(correlations[labels == c].mean(0) for c in range(3))
+    expected = similarity_under(whitening(operator, 0.3), sets, queries)
+    model = softspan.OSM(m=M, whitening="correlation").fit(sets, labels)
+    assert_close(model.similarity(queries), expected)
+
+
 def test_pss_keeps_half_of_the_same_class_variance():
     values = np.linalg.eigvalsh(second_moment(differences(True)))[::-1]
     p = softspan.PSS().fit(FRAME_SETS, FRAME_LABELS).n_dimensions_

@@ -111,6 +111,9 @@ class GCMSM(SubspaceClassifier):
         class subspaces fill the space, if m and tau are at their defaults.
     match_m : int or "auto"
         m in the learned space. "auto": m, unless that is "auto" and validation prefers fewer.
+    class_vectors : int or "auto"
+        A class with more basis vectors is learned from about this many, though all of its sets are
+        matched. 0 is no limit. "auto": 512 where m is "auto" and there are over 128 features.
     """
 
     method = "gcmsm"

@@ -74,13 +74,15 @@ struct Options {
   int max_pairs = 256;              ///< PKSS: same-class differences sampled, at most
   std::uint32_t random_state = 0;   ///< seeds the choice of landmarks and pairs
 
-  /// CMSM, gCMSM, OSM: m in the learned space. With `m` set, this and the next three are the
+  /// CMSM, gCMSM, OSM: m in the learned space. With `m` set, this and the next four are the
   /// papers' unless they are set too.
   std::optional<int> match_m;
   /// Decide by similarities over the root of each training set's similarity to itself.
   std::optional<bool> normalize;
   std::optional<Standardize> standardize;
   std::optional<bool> whiten;  ///< CMSM, gCMSM: weaken shared directions, instead of the cut at tau
+  /// gCMSM: a class with more basis vectors is learned from about this many of them. 0: from all.
+  std::optional<int> class_vectors;
 
   std::optional<bool> drop_strays;  ///< PSS, PKSS: learn without frames far from all the others
   bool probability = false;  ///< fit class probabilities by cross-validation; Auto always has them

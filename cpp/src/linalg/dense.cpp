@@ -3,7 +3,6 @@
 
 #include "linalg/lapack.hpp"
 #include "linalg/symmetric_eigen.hpp"
-#include "linalg/used_columns.hpp"
 
 namespace softspan {
 namespace {
@@ -156,11 +155,14 @@ MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<flo
   return general_product<float>('N', a, 'T', b, job);
 }
 
-Matrix scatter_of(const MatrixOf<float>& a, const Job& job) {
-  MatrixOf<float> lower = MatrixOf<float>::Zero(a.cols(), a.cols());
-  rank_update<float>('T', a, 1, lower, job);
-  return lower.cast<double>();
+template <class T>
+Matrix scatter_of(const MatrixOf<T>& a, const Job& job) {
+  MatrixOf<T> lower = MatrixOf<T>::Zero(a.cols(), a.cols());
+  rank_update<T>('T', a, 1, lower, job);
+  return lower.template cast<double>();
 }
+template Matrix scatter_of(const MatrixOf<float>&, const Job&);
+template Matrix scatter_of(const Matrix&, const Job&);
 
 Matrix inverse_cholesky(Matrix lower) {
   const Index order = lower.rows();
@@ -183,10 +185,11 @@ std::optional<Matrix> lower_factor(const Matrix& lower) {
   return factor;
 }
 
-Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor, const Job& job) {
+Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor, const Job& job,
+                              double share) {
   SymmetricEigen solver;
   solver.prepare(lower.rows()).view().topRows(lower.rows()) = lower;
-  return take_leading(solver, most, floor, 1, job);
+  return take_leading(solver, most, floor, share, job);
 }
 
 Eigenpairs gram_eigenpairs(const MatrixView& a, const Vector& diagonal, const Job& job) {
@@ -211,28 +214,20 @@ Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const J
   return pairs;
 }
 
-Eigenpairs strong_axes(const MatrixView& a, Index most, double floor, const Job& job, double share,
-                       double least) {
+std::optional<Eigenpairs> single_eigenpairs(const Matrix& lower, Index most, double share,
+                                            double least, const Job& job) {
   constexpr double single_range = 3e-4;  // of the greatest eigenvalue
-  if (const UsedColumns used(a); !used.are_all() && used.count() > 0) {
-    const Eigenpairs pairs = strong_axes(used.narrow(a), most, floor, job, share, least);
-    return {pairs.values, used.widen(pairs.vectors)};
-  }
-  const double norm = a.norm();
-  if (a.cols() > cost::single_rows && a.rows() >= a.cols() && norm > 1e-100 && norm < 1e100) {
-    SymmetricEigenOf<float> solver;
-    rank_update<float>('T', (a / norm).cast<float>(), 1, solver.prepare(a.cols()).view(), job);
-    solver.solve(most, job);
-    const Index count = count_leading(solver, least / (norm * norm), share);
-    // What they leave of the trace must be accurate too, unless it is not wanted.
-    const bool leaves = least > 0 || solver.values().head(count).sum() < 0.99 * solver.trace();
-    if (count > 0 && leaves && solver.values()[count - 1] > single_range * solver.values()[0]) {
-      MatrixOf<float> vectors(count, a.cols());
-      solver.vectors(vectors, job);
-      return {solver.values().head(count) * norm * norm, vectors.cast<double>()};
-    }
-  }
-  return principal_axes(a, most, floor, job, share);
+  SymmetricEigenOf<float> solver;
+  solver.prepare(lower.rows()).view().topRows(lower.rows()) = lower.cast<float>();
+  solver.solve(most, job);
+  const auto values = solver.values();
+  const Index count = count_leading(solver, least, share);
+  // What they leave of the trace must be accurate too, unless it is not wanted.
+  const bool leaves = least > 0 || values.head(count).sum() < 0.99 * solver.trace();
+  if (count == 0 || !leaves || values[count - 1] <= single_range * values[0]) return {};
+  MatrixOf<float> vectors(count, lower.rows());
+  solver.vectors(vectors, job);
+  return Eigenpairs{values.head(count), vectors.cast<double>()};
 }
 
 Cholesky::Cholesky(Matrix lower, double floor) : lower_(std::move(lower)), order_(lower_.rows()) {
@@ -275,24 +270,6 @@ Svd svd(Matrix a, bool vectors) {
   run(Vector(static_cast<Index>(size)).data(), static_cast<Index>(size));
   parts.left = left.transpose();
   return parts;
-}
-
-Matrix soft_whitener(const MatrixView& rows, double ridge, const Job& job) {
-  if (const UsedColumns used(rows); !used.are_all() && used.count() > 0)
-    return used.widen(soft_whitener(used.narrow(rows), ridge, job));
-  if (rows.rows() >= rows.cols() && rows.cols() > cost::single_rows) {
-    // Where the range is the whole space, a Cholesky factor serves for the eigenvectors.
-    Matrix scatter = Matrix::Zero(rows.cols(), rows.cols());
-    add_scatter(rows, scatter, job);
-    if (Cholesky(scatter, 1e-10).pivots().size() == rows.cols()) {
-      scatter.diagonal().array() += ridge * scatter.trace() / real(rows.cols());
-      const Matrix whitener = inverse_cholesky(std::move(scatter));
-      return whitener / whitener.rowwise().norm().maxCoeff();
-    }
-  }
-  const Eigenpairs axes = principal_axes(rows, rows.cols(), 1e-10, job);
-  const Eigen::ArrayXd values = axes.values.array() + ridge * axes.values.mean();
-  return (values.minCoeff() / values).sqrt().matrix().asDiagonal() * axes.vectors;
 }
 
 Matrix stack(const std::vector<MatrixView>& parts, const Job& job) {

@@ -27,11 +27,13 @@ template <class T>
 MatrixOf<T> weighted_scatter(const MatrixView& a, const Vector& weights, const Job& job);
 /// The lower triangle of out += a a^T, in float32.
 void add_single_gram(const MatrixOf<float>& a, Eigen::Ref<MatrixOf<float>> out, const Job& job);
-/// a b, a b^T, and the lower triangle of a^T a, in float32 at twice the speed.
+/// a b and a b^T, in float32 at twice the speed.
 MatrixOf<float> single_product(const SingleView& a, const SingleView& b, const Job& job);
 MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
                                     const Job& job);
-Matrix scatter_of(const MatrixOf<float>& a, const Job& job);
+/// The lower triangle of a^T a, in the precision of a.
+template <class T>
+Matrix scatter_of(const MatrixOf<T>& a, const Job& job);
 /// L^-1, for a positive definite lower triangle L L^T.
 Matrix inverse_cholesky(Matrix lower);
 /// The lower triangular F with F^T F = A, for a lower triangle A; none unless it is plainly
@@ -57,21 +59,18 @@ struct Eigenpairs {
   Matrix vectors;
 };
 
-/// The leading eigenpairs of a lower triangle: at most `most`, and those above `floor` times the
-/// greatest.
+/// The leading eigenpairs of a lower triangle: at most `most`, those above `floor` times the
+/// greatest, and no more than hold `share` of its trace.
 Eigenpairs leading_eigenpairs(const MatrixView& lower, Index most, double floor,
-                              const Job& job = {});
+                              const Job& job = {}, double share = 1);
+/// Those above `least`, in float32; none if that is too coarse for the least of them.
+std::optional<Eigenpairs> single_eigenpairs(const Matrix& lower, Index most, double share,
+                                            double least, const Job& job);
 /// All the positive ones of a a^T + diag(diagonal).
 Eigenpairs gram_eigenpairs(const MatrixView& a, const Vector& diagonal, const Job& job);
-/// The leading ones of a^T a, through whichever Gram matrix is smaller, and no more than hold
-/// `share` of its trace.
+/// The leading ones of a^T a, through whichever Gram matrix is smaller.
 Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const Job& job = {},
                           double share = 1);
-
-/// The same, in float32 unless that would be too coarse for the least of them. Eigenvalues up to
-/// `least` are not wanted.
-Eigenpairs strong_axes(const MatrixView& a, Index most, double floor, const Job& job,
-                       double share = 1, double least = 0);
 
 /// A pivoted Cholesky factorisation of a positive semi-definite lower triangle A, which stops at a
 /// pivot of `floor` times the greatest.
@@ -100,10 +99,6 @@ struct Svd {
 };
 /// Without `vectors`, left and right are empty.
 Svd svd(Matrix a, bool vectors = true);
-
-/// Rows that whiten the scatter of `rows` within its range, with `ridge` times its mean eigenvalue
-/// added to each.
-Matrix soft_whitener(const MatrixView& rows, double ridge, const Job& job);
 
 /// The parts, at least one, one below another.
 Matrix stack(const std::vector<MatrixView>& parts, const Job& job = {});

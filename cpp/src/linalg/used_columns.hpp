@@ -7,12 +7,13 @@ namespace softspan {
 
 class UsedColumns {
  public:
-  explicit UsedColumns(const MatrixView& rows) : all_(rows.cols()) {
-    RowVector peaks = RowVector::Zero(all_);
+  template <class Rows>
+  explicit UsedColumns(const Rows& rows) : all_(rows.cols()) {
+    MatrixOf<typename Rows::Scalar> peaks = MatrixOf<typename Rows::Scalar>::Zero(1, all_);
     for (Index i = 0; i < rows.rows() && (i % 8 != 1 || peaks.minCoeff() == 0); ++i)
       peaks = peaks.cwiseMax(rows.row(i).cwiseAbs());
     for (Index j = 0; j < all_; ++j) {
-      if (peaks[j] > 0) used_.push_back(j);
+      if (peaks(0, j) != 0) used_.push_back(j);
     }
   }
 
@@ -20,9 +21,13 @@ class UsedColumns {
   bool are_all() const { return count() == all_; }
 
   /// Those columns alone, and back among the zeros.
-  Matrix narrow(const MatrixView& rows) const {
-    return Matrix::NullaryExpr(rows.rows(), count(),
-                               [&](Index i, Index j) { return rows(i, used_[j]); });
+  template <class T>
+  MatrixOf<T> narrow(const MatrixOf<T>& rows) const {
+    MatrixOf<T> part(rows.rows(), count());
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index j = 0; j < count(); ++j) part(i, j) = rows(i, used_[j]);
+    }
+    return part;
   }
   Matrix widen(const Matrix& rows) const {
     Matrix wide = Matrix::Zero(rows.rows(), all_);
@@ -30,6 +35,14 @@ class UsedColumns {
       for (Index j = 0; j < count(); ++j) wide(i, used_[j]) = rows(i, j);
     }
     return wide;
+  }
+
+  /// The same on both sides of a lower triangle.
+  Matrix narrow_square(const Matrix& lower) const { return lower(used_, used_); }
+  void add_lower(const Matrix& lower, Matrix& wide) const {
+    for (Index i = 0; i < count(); ++i) {
+      for (Index j = 0; j <= i; ++j) wide(used_[i], used_[j]) += lower(i, j);
+    }
   }
 
  private:

@@ -81,7 +81,7 @@ Matrix discriminant_rows(Scatters scatters, double ridge, const Job& job) {
 }
 
 Trained train_dcc(const Training& training) {
-  Subspaces sets(training, Measure::cosines);
+  Subspaces sets(training, Projects::yes, Measure::cosines);
   const Job& job = training.job;
   const Index count = length(sets.factors);
   choose_matching(sets, sets.factors);  // before learning, which depends on m

@@ -1,4 +1,5 @@
 // Where the class subspaces fill the space, the cut at tau leaves little or nothing.
+#include "linalg/tall.hpp"
 #include "methods/subspaces.hpp"
 
 namespace softspan {
@@ -56,7 +57,7 @@ Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& class
     std::vector<Matrix> bases(training.classes.count());
     for (Index c = 0; c < length(bases); ++c)
       bases[c] = sets.class_bases(c, weighting, training.job);
-    return soft_whitener(stack({bases.begin(), bases.end()}), filled_ridge, training.job);
+    return soft_whitener(RowParts::of({bases.begin(), bases.end()}), filled_ridge, training.job);
   }
   require(
       projection.rows() > 0, "m=", sets.m, ", tau=", *training.chosen.tau,

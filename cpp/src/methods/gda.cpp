@@ -76,7 +76,7 @@ Trained train_gda(const Training& training) {
   const Job& job = training.job;
   const Index sets = length(training.sets);
   require_order(sets);
-  SubspaceView view = Subspaces(training).view();
+  SubspaceView view = Subspaces(training, Projects::no).view();
   auto head = std::make_unique<Discriminant>(training, view);
 
   Matrix kernel = view.gallery.similarities(job) * head->unit.asDiagonal();

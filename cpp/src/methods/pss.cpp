@@ -3,43 +3,39 @@
 //   score = -(sum_i y_i^2 / lambda_i + residual^2 / rho) / 2.
 // The MAP rule takes its ratio to a second Gaussian, on different-class differences.
 // Needs a class with two frames, and for MAP two classes.
+#include "linalg/tall.hpp"
 #include "methods/probabilistic_pca.hpp"
 
 namespace softspan {
 namespace {
 
-// Every frame less its class's mean, class by class, and those means.
-struct Deviations {
-  Matrix rows;
-  Matrix means;
-};
-
-Deviations class_deviations(const Training& training, const Centring& centring,
-                            const std::vector<Index>& counts) {
-  std::vector<Index> starts = {0};
-  for (const Index count : counts) starts.push_back(starts.back() + count);
-  const Index features = training.spec.length;
-  Deviations found{Matrix(starts.back(), features), Matrix::Zero(length(counts), features)};
-  const auto fill = [&](Index c, int, const Job&) {
-    Index next = starts[c];
-    for (const auto& set : picked(training.sets, training.classes.members[c])) {
-      found.rows.middleRows(next, set->rows.rows()) = centring.of(*set);
-      next += set->rows.rows();
-    }
-    auto frames = found.rows.middleRows(starts[c], counts[c]);
-    for (const auto frame : frames.rowwise()) found.means.row(c) += frame / real(counts[c]);
-    frames.rowwise() -= found.means.row(c);
-  };
-  training.job.for_each(length(counts), cost::copying * real(counts[0] * features), fill);
-  return found;
+// (classes, features), as the model sees frames.
+Matrix class_means(const Training& training, const Centring& centring,
+                   const Eigen::ArrayXd& sizes) {
+  Matrix means = Matrix::Zero(sizes.size(), training.spec.length);
+  training.job.for_each(
+      sizes.size(), cost::reading * sizes[0] * real(means.cols()), [&](Index c, int, const Job&) {
+        for (const auto& set : picked(training.sets, training.classes.members[c])) {
+          const Matrix frames = centring.of(*set);
+          for (const auto frame : frames.rowwise()) means.row(c) += frame;
+        }
+        means.row(c) /= sizes[c];
+      });
+  return means;
 }
 
-// Multiplies each class's rows by the root of its weight.
-void weigh_classes(Eigen::Ref<Matrix> rows, const std::vector<Index>& counts,
-                   const Eigen::ArrayXd& weights) {
-  for (Index c = 0, start = 0; c < length(counts); start += counts[c++]) {
-    rows.middleRows(start, counts[c]) *= std::sqrt(weights[c]);
-  }
+// Every frame less its class's mean, times the root of the class's weight. A part is a set.
+RowParts deviations(const Training& training, const Centring& centring, const Matrix& means,
+                    const Eigen::ArrayXd& weights) {
+  RowParts rows{means.cols(), {}, [&, weights](Index set) {
+                  const Index c = training.classes.of_set[set];
+                  Matrix frames = centring.of(*training.sets[set]);
+                  for (auto frame : frames.rowwise())
+                    frame = (frame - means.row(c)) * std::sqrt(weights[c]);
+                  return frames;
+                }};
+  for (const auto& set : training.sets) rows.sizes.push_back(set->rows.rows());
+  return rows;
 }
 
 std::pair<Centring, Differences> learn_pss(const Training& training) {
@@ -49,19 +45,17 @@ std::pair<Centring, Differences> learn_pss(const Training& training) {
   const std::vector<Index> counts = class_frame_counts(training);
   const Centring centring = centring_of(training);
   job.stage("same-class differences");
-  Deviations deviations = class_deviations(training, centring, counts);
-  Matrix& rows = deviations.rows;
-
-  // The n (n - 1) ordered pairs of a class with scatter S have scatter 2 n S.
   const Eigen::ArrayXd sizes =
       Eigen::Map<const Eigen::Array<Index, Eigen::Dynamic, 1>>(counts.data(), length(counts))
           .cast<double>();
-  const Eigen::ArrayXd same = 2 * sizes / (sizes * (sizes - 1)).sum();
-  weigh_classes(rows, counts, same);
-  const double trace = rows.squaredNorm();
+  const Matrix means = class_means(training, centring, sizes);
+
+  // The n (n - 1) ordered pairs of a class with scatter S have scatter 2 n S.
+  double trace = 0;
   Eigenpairs axes =
-      strong_axes(rows, training.options.n_components.value_or(linear_components.most), 1e-12, job,
-                  training.options.n_components ? 1 : linear_components.share);
+      strong_axes(deviations(training, centring, means, 2 * sizes / (sizes * (sizes - 1)).sum()),
+                  training.options.n_components.value_or(linear_components.most), 1e-12, job,
+                  training.options.n_components ? 1 : linear_components.share, 0, &trace);
   const Variances variances =
       split_variances(axes.values, trace, features, training.options, linear_components);
   const Index count = variances.principal.size();
@@ -75,13 +69,17 @@ std::pair<Centring, Differences> learn_pss(const Training& training) {
   } else {
     // Against different-class differences, only directions where those vary more tell anything.
     const auto whiten = [&](const Matrix& x) {
-      return Matrix(base * x + product(row_products(x, vectors, job), returns, job));
+      return Matrix(base * x + product(row_products(x, vectors), returns));
     };
     const double pairs = sizes.sum() * sizes.sum() - sizes.square().sum();
-    weigh_classes(rows, counts, 2 * (sizes.sum() - sizes) / pairs / same);
-    deviations.means.array().colwise() *= (2 * sizes.sum() * sizes / pairs).sqrt();
-    rows = stack({rows, deviations.means});
-    axes = strong_axes(whiten(rows), features, 1e-14, job, 1, 1);
+    const RowParts within =
+        deviations(training, centring, means, 2 * (sizes.sum() - sizes) / pairs);
+    const Matrix between = (2 * sizes.sum() * sizes / pairs).sqrt().matrix().asDiagonal() * means;
+    RowParts rows{features, within.sizes, [&](Index part) {
+                    return whiten(part < length(within.sizes) ? within.make(part) : between);
+                  }};
+    rows.sizes.push_back(between.rows());
+    axes = strong_axes(rows, features, 1e-14, job, 1, 1);
     const Eigen::ArrayXd ratios = axes.values.head((axes.values.array() > 1).count());
     require(ratios.size() > 0,
             "the MAP rule finds no direction in which classes differ more than their own frames "
@@ -91,7 +89,6 @@ std::pair<Centring, Differences> learn_pss(const Training& training) {
     model =
         linear_differences("pss", vectors, Matrix(0, features), 0, ratios.log().sum() / 2, count);
   }
-  deviations = {};
   return {centring, model};
 }
 

@@ -1,3 +1,4 @@
+#include "methods/large_classes.hpp"
 #include "methods/validation.hpp"
 
 namespace softspan {
@@ -27,7 +28,7 @@ Eigen::RowVectorXf common_direction(const KeptSets& factors) {
 
 }  // namespace
 
-Subspaces::Subspaces(const Training& given, Measure pair_measure)
+Subspaces::Subspaces(const Training& given, Projects projects, Measure pair_measure)
     : training(given),
       measure(pair_measure),
       automatic(!given.options.m),
@@ -43,7 +44,14 @@ Subspaces::Subspaces(const Training& given, Measure pair_measure)
         transform_.is_identity() ? factors : keep_frames(spec, sets, false, job), training.options,
         job);
   }
-  if (!sets[0].is_factor()) factors = Encoder(spec, embedding_).factors(sets, job);
+  if (!sets[0].is_factor()) {
+    Encoder encoder(spec, embedding_);
+    // Choosing m needs the data's rank, which their leading rows most often show.
+    const bool briefly = projects == Projects::no && matched_rows() > 0 &&
+                         (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
+    factors = encoder.factors(sets, job, briefly ? matched_rows() : 0);
+    if (briefly && automatic && !has_high_rank(factors)) factors = encoder.factors(sets, job);
+  }
   for (Index i = 0; i < length(sets); ++i) {
     sets[i].require(factors[i]->rows.rows() > 0,
                     embedding_.identity() ? "is the very point that standardize takes off"
@@ -55,15 +63,24 @@ Subspaces::Subspaces(const Training& given, Measure pair_measure)
   m = training.options.m.value();
 }
 
-Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job& job) const {
+// The greatest m that binary weights may match with; 0 if matching reads every row.
+Index Subspaces::matched_rows() const {
+  const Options& options = training.options;
+  if (matching_weights(options, 1).weighting != Weighting::binary || measure != Measure::energy)
+    return 0;
+  return std::max<Index>(options.m.value_or(greatest_automatic_m), options.match_m.value_or(1));
+}
+
+Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job& job,
+                              Index most) const {
   const Weights weights{weighting, m, true, training_weight};
   const KeptSets members = picked(factors, training.classes.members[class_index]);
   if (training.options.mono) return basis_of_factor(pooled_factor(members, job), weights);
   std::vector<Vector> lengths;
+  for (const auto& factor : members) lengths.push_back(weights_of_factor(factor->rows, weights));
+  if (most > 0) thin_out(lengths, most, m);
   std::vector<Index> starts = {0};
-  for (const auto& factor : members)
-    starts.push_back(starts.back() +
-                     lengths.emplace_back(weights_of_factor(factor->rows, weights)).size());
+  for (const Vector& own : lengths) starts.push_back(starts.back() + own.size());
   Matrix bases(starts.back(), dimensions);
   for (Index i = 0; i < length(members); ++i)
     write_basis(members[i]->rows, lengths[i], bases.middleRows(starts[i], lengths[i].size()));
@@ -107,7 +124,8 @@ SubspaceView Subspaces::view(const Matrix& projection) {
   if (projection.size() > 0) {
     Embedding alone(projection, job);
     if (embedding_.identity()) alone.round(common_direction(factors), job);
-    factors = Encoder(InputSpec::vectors(dimensions), alone).factors(InputSet::list(factors), job);
+    factors = Encoder(InputSpec::vectors(dimensions), alone)
+                  .factors(InputSet::list(factors), job, matched_rows());
     embedding_ =
         embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);
   }

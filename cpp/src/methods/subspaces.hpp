@@ -8,12 +8,17 @@ namespace softspan {
 
 constexpr double paper_tau = 0.9999;
 
+/// Whether a method learns a projection from the sets, and so needs all of their directions.
+enum class Projects : std::uint8_t { yes, no };
+
 class Subspaces {
  public:
-  explicit Subspaces(const Training& given, Measure pair_measure = Measure::energy);
+  explicit Subspaces(const Training& given, Projects projects = Projects::yes,
+                     Measure pair_measure = Measure::energy);
 
   /// Omega V^T of each of a class's sets, stacked; with `mono`, of all its frames as one set.
-  Matrix class_bases(Index class_index, Weighting weighting, const Job& job) const;
+  /// About `most` rows, if there are more and that is above 0.
+  Matrix class_bases(Index class_index, Weighting weighting, const Job& job, Index most = 0) const;
   /// The vectors of solve(class, job) for every class, in parallel. Enrolment calls it only for the
   /// classes that changed.
   std::vector<MatrixView> for_each_class(
@@ -33,6 +38,7 @@ class Subspaces {
   Index m;
 
  private:
+  Index matched_rows() const;
   bool depends_on_every_class() const {
     return has_kernel(training.options) || !transform_.is_identity();
   }

@@ -114,11 +114,18 @@ std::array<Trial::Outcome, 2> Trial::run(KeptSets factors, Weights weights, Meas
   return outcomes;
 }
 
+bool has_high_rank(const KeptSets& factors) {
+  const Index step = factors[0]->rows.cols() / (2 * telling_rank);
+  return step > 1 && rank_among(factors, step, telling_rank) == telling_rank;
+}
+
+bool could_show_high_rank(Index sets, Index dimensions) {
+  return dimensions >= 4 * telling_rank && sets * greatest_automatic_m >= telling_rank;
+}
+
 Index crowded_rank(const KeptSets& factors, Index dimensions) {
+  if (has_high_rank(factors)) return dimensions;
   const Index most = std::min(telling_rank, dimensions);
-  // Most often a few of the columns show that the rank is high.
-  const Index step = dimensions / (2 * telling_rank);
-  if (step > 1 && rank_among(factors, step, most) == most) return dimensions;
   const Index rank = rank_among(factors, 1, most);
   return rank < most && total_rows(factors) >= 2 * rank ? rank : dimensions;
 }

@@ -6,11 +6,18 @@
 
 namespace softspan {
 
+constexpr Index greatest_automatic_m = 5;
 /// m = "auto" for data of that rank.
-constexpr Index automatic_m(Index rank) { return std::clamp<Index>((rank + 2) / 4, 1, 5); }
+constexpr Index automatic_m(Index rank) {
+  return std::clamp<Index>((rank + 2) / 4, 1, greatest_automatic_m);
+}
 
 /// `standardize`, and the transform that it stands for.
 SetTransform choose_standardize(const Training& training);
+/// Whether a few columns of the rows show a rank too high to lower m, and whether the leading rows
+/// of so many sets could.
+bool has_high_rank(const KeptSets& factors);
+bool could_show_high_rank(Index sets, Index dimensions);
 /// The rank of the sets if they crowd a smaller space than the features', else the feature count.
 Index crowded_rank(const KeptSets& factors, Index dimensions);
 /// `m` for learning. Returns it lowered to the directions that stand above the sets' noise.

@@ -69,6 +69,7 @@ void visit_fields(const Options&, const Visit& visit) {
   visit("normalize", &Options::normalize, any_value, "auto");
   visit("standardize", &Options::standardize, any_value, "auto");
   visit("whiten", &Options::whiten, any_value, "auto");
+  visit("class_vectors", &Options::class_vectors, Range{"at least 0", 0}, "auto");
   visit("drop_strays", &Options::drop_strays, any_value, "auto");
   visit("probability", &Options::probability);
   visit("lags", &Options::lags, Range{"from 0 to 64", 0, 65});

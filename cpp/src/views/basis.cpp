@@ -58,15 +58,16 @@ void BasisSolver::reserve(Index order) {
 
 // Finds as few eigenvalues as the weights need, and says whether the rest may be left as they are.
 bool BasisSolver::solve(const Weights& weights, bool may_deflate, double noise, const Job& job) {
-  const bool binary = weights.weighting == Weighting::binary;
-  eigen_.solve(binary || may_deflate ? weights.m + 1 : limits::matrix_order, job);
+  const bool binary = weights.weighting == Weighting::binary || weights.leading > 0;
+  const Index m = std::max(weights.m, weights.leading);
+  eigen_.solve(binary || may_deflate ? m + 1 : limits::matrix_order, job);
   const double floor = std::max({rank_tolerance * eigen_.values()[0], noise, 1e-250});
   const auto count_rank = [&] { rank_ = (eigen_.values().array() > floor).count(); };
   count_rank();
-  if (rank_ <= weights.m || !(binary || may_deflate)) return false;
+  if (rank_ <= m || !(binary || may_deflate)) return false;
   // Deflation keeps the directions under the floor, so together they must weigh next to nothing.
-  const double last = values()[weights.m - 1];
-  if (binary ? values()[weights.m] < last * (1 - tied_share)
+  const double last = values()[m - 1];
+  if (binary ? values()[m] < last * (1 - 2 * tied_share)
              : real(eigen_.order()) * floor <= 1e-5 * last)
     return !binary;
   eigen_.find(limits::matrix_order, job);

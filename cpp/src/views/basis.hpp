@@ -21,9 +21,11 @@ struct Weights {
   /// B^T B = V Omega^2 V^T will do, which can be had from m eigenpairs alone.
   bool orthogonal = false;
   double lightest = negligible_weight;
+  /// If above 0, the rows may stop after those that binary weights of up to this m would read.
+  Index leading = 0;
 
   /// Rows S V^T / s_1, which keep all of the set's scatter.
-  static Weights factor() { return {Weighting::singular, 1, true, 0}; }
+  static Weights factor(Index leading = 0) { return {Weighting::singular, 1, true, 0, leading}; }
   /// Eq. 15, for the vector of a given place among descending eigenvalues. A set of rank below m
   /// takes its last eigenvalue for the m-th. Binary weights are shared equally among vectors that
   /// tie with the m-th, since no basis of theirs is better than another.

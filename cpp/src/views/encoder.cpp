@@ -144,14 +144,14 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
                });
 }
 
-KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job) {
+KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job, Index leading) {
   workers_.resize(job.threads());
   KeptSets kept(sets.size());
   job.for_each(length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
                [&](Index i, int index, const Job& inner) {
                  Worker& mine = worker(index);
                  const double log_weight = sets[i].kept != nullptr ? sets[i].kept->log_weight : 0;
-                 mine.encode(&sets[i], 1, Weights::factor(), false, inner,
+                 mine.encode(&sets[i], 1, Weights::factor(leading), false, inner,
                              [&](Index, const Padded<double>& rows) {
                                kept[i] = std::make_shared<const KeptSet>(
                                    KeptSet{rows.view().cast<float>(),

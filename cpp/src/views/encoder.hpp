@@ -16,8 +16,8 @@ class Encoder {
   /// receive what Embedder::settle gives.
   void encode(const InputSet* sets, Index count, const Weights& weights, Bases& bases,
               const Job& job, double* variances = nullptr);
-  /// The sets' factors, for later training.
-  KeptSets factors(const std::vector<InputSet>& sets, const Job& job);
+  /// The sets' factors, for later training. `leading` is as in Weights.
+  KeptSets factors(const std::vector<InputSet>& sets, const Job& job, Index leading = 0);
   /// Makes room, so that no set of up to that many frames allocates on one thread.
   void reserve(Index frames);
   /// The cost of a set of that many frames.

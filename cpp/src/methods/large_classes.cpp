@@ -1,0 +1,38 @@
+#include "methods/large_classes.hpp"
+
+#include "linalg/strays.hpp"
+
+namespace softspan {
+namespace {
+
+constexpr int usual_vectors = 512;
+constexpr Index narrow_space = 128;  // up to here, merging rows keeps any class cheap
+constexpr double light_weight = 0.2;
+constexpr Index fewest_sets = 16;  // long sets are shortened, to leave room for so many
+
+Index count_of(const std::vector<Vector>& weights) {
+  Index count = 0;
+  for (const Vector& own : weights) count += own.size();
+  return count;
+}
+
+}  // namespace
+
+Index choose_class_vectors(const Subspaces& sets) {
+  std::optional<int>& most = sets.training.chosen.class_vectors;
+  if (!most) most = sets.automatic && sets.dimensions > narrow_space ? usual_vectors : 0;
+  return *most;
+}
+
+void thin_out(std::vector<Vector>& weights, Index most, Index m) {
+  if (weights.size() < 2 || count_of(weights) <= most) return;
+  const Index longest = std::max(m, most / std::min(length(weights), fewest_sets));
+  for (Vector& own : weights)
+    own.conservativeResize(std::min<Index>((own.array() > light_weight).count(), longest));
+  const Index room = std::max<Index>(length(weights) * most / count_of(weights), 1);
+  std::vector<Vector> spread(weights.size());
+  for (const Index set : spaced(length(weights), room)) spread[set] = std::move(weights[set]);
+  weights = std::move(spread);
+}
+
+}  // namespace softspan
