@@ -85,7 +85,7 @@ def test_no_training_set_attracts_every_query(task, floor, data_dir):
     assert tasks.accuracy(softspan.GCMSM, tasks.tasks(data_dir)[task]) >= floor
 
 
-@pytest.mark.parametrize("name", ["msm", "gda"])
+@pytest.mark.parametrize("name", ["msm", "gda", "cmsm"])
 @pytest.mark.parametrize("kind", ["plain", "tied", "low rank"])
 def test_finding_only_the_leading_vectors_changes_no_model(name, kind):
     """Many wide sets spare binary weights the rest, which `standardize="none"` always keeps."""

@@ -95,6 +95,16 @@ def test_classes_that_fill_the_space_are_whitened_instead(method, power):
     assert_close(method().fit(sets, labels).similarity(queries), expected)
 
 
+def test_cmsm_whitens_a_wide_filled_space_without_solving_for_the_cut():
+    sets, labels = clusters(1, classes=8, sets=8, features=300)
+    queries, _ = clusters(2, features=300)
+    projection = whitening(sum(basis(s, 5).T @ basis(s, 5) for s in sets), 0.3)
+    expected = overlaps(*([basis(s @ projection, 5) for s in side] for side in (queries, sets)))
+    model = softspan.CMSM(match_m=5).fit(sets, labels)
+    assert (model.filled_, len(model.eigenvalues_)) == (True, 0)
+    assert_close(model.similarity(queries), expected)
+
+
 # Unregularised whitening of fewer frames than features ties a set's eigenvalues, so is left out.
 @pytest.mark.parametrize(("features", "regularization"), [(20, 0.0), (20, 0.3), (80, 0.3)])
 @pytest.mark.parametrize("kind", ["correlation", "projector"])

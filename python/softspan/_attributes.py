@@ -97,8 +97,8 @@ class FittedAttributes:
     def eigenvalues_(self) -> Array:
         """CMSM, gCMSM: between-class eigenvalues, ascending.
 
-        Empty where there are over 300 class vectors and twice the features: gCMSM then finds its
-        projection without them.
+        Empty where the projection is found without them: in gCMSM with over 300 class vectors and
+        twice the features, and where CMSM whitens more class vectors than its over 256 features.
         """
         return self._state.summary.between_class.eigenvalues
 

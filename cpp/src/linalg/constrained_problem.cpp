@@ -209,7 +209,7 @@ std::optional<Matrix> proper_span(const Matrix& rows, const Job& job) {
     Matrix scatter = Matrix::Zero(rows.cols(), rows.cols());
     add_scatter(rows.topRows(count), scatter, job);
     const double floor = null_eigenvalue / scatter.diagonal().maxCoeff();
-    const Cholesky factors(std::move(scatter), floor);
+    const Cholesky factors(scatter, floor);
     if (factors.pivots().size() == rows.cols()) break;
     if (count == rows.rows()) return principal_axes(factors.factor(), rows.cols(), 0, job).vectors;
   }

@@ -155,14 +155,15 @@ MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<flo
   return general_product<float>('N', a, 'T', b, job);
 }
 
-template <class T>
-Matrix scatter_of(const MatrixOf<T>& a, const Job& job) {
-  MatrixOf<T> lower = MatrixOf<T>::Zero(a.cols(), a.cols());
-  rank_update<T>('T', a, 1, lower, job);
-  return lower.template cast<double>();
+void add_single_scatter(const SingleView& a, Eigen::Ref<MatrixOf<float>> out, const Job& job) {
+  rank_update<float>('T', a, 1, out, job);
 }
-template Matrix scatter_of(const MatrixOf<float>&, const Job&);
-template Matrix scatter_of(const Matrix&, const Job&);
+
+Matrix scatter_of(const MatrixOf<float>& a, const Job& job) {
+  MatrixOf<float> lower = MatrixOf<float>::Zero(a.cols(), a.cols());
+  add_single_scatter(a, lower, job);
+  return lower.cast<double>();
+}
 
 Matrix inverse_cholesky(Matrix lower) {
   const Index order = lower.rows();
@@ -230,15 +231,17 @@ std::optional<Eigenpairs> single_eigenpairs(const Matrix& lower, Index most, dou
   return Eigenpairs{values.head(count), vectors.cast<double>()};
 }
 
-Cholesky::Cholesky(Matrix lower, double floor) : lower_(std::move(lower)), order_(lower_.rows()) {
+// Pivoting walks down columns, three times as slowly if rows are a power of two apart.
+Cholesky::Cholesky(const MatrixView& lower, double floor)
+    : lower_(lower.rows(), (lower.rows() + 7) / 16 * 16 + 8), order_(lower.rows()) {
   const Index order = lower_.rows();
+  lower_.leftCols(order) = lower.triangularView<Eigen::Lower>();
   if (order == 0) return;
   Vector work(2 * order);
   int incomplete = 0;
-  lapack::call(lapack::dpstrf, 'U', order, lower_.data(), order, order_.data(), &rank_,
-               floor * lower_.diagonal().maxCoeff(), work.data(), &incomplete);
+  lapack::call(lapack::dpstrf, 'U', order, lower_.data(), lower_.cols(), order_.data(), &rank_,
+               floor * lower.diagonal().maxCoeff(), work.data(), &incomplete);
   order_.array() -= 1;
-  for (Index i = 0; i < order; ++i) lower_.row(i).tail(order - i - 1).setZero();
 }
 
 Matrix Cholesky::unpivot(const Matrix& columns) const {

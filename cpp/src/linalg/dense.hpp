@@ -25,15 +25,14 @@ void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job = {
 /// The lower triangle of a^T diag(weights) a, in T.
 template <class T>
 MatrixOf<T> weighted_scatter(const MatrixView& a, const Vector& weights, const Job& job);
-/// The lower triangle of out += a a^T, in float32.
+/// add_scatter and add_gram, in float32.
+void add_single_scatter(const SingleView& a, Eigen::Ref<MatrixOf<float>> out, const Job& job);
 void add_single_gram(const MatrixOf<float>& a, Eigen::Ref<MatrixOf<float>> out, const Job& job);
-/// a b and a b^T, in float32 at twice the speed.
+/// a b, a b^T, and the lower triangle of a^T a, in float32 at twice the speed.
 MatrixOf<float> single_product(const SingleView& a, const SingleView& b, const Job& job);
 MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
                                     const Job& job);
-/// The lower triangle of a^T a, in the precision of a.
-template <class T>
-Matrix scatter_of(const MatrixOf<T>& a, const Job& job);
+Matrix scatter_of(const MatrixOf<float>& a, const Job& job);
 /// L^-1, for a positive definite lower triangle L L^T.
 Matrix inverse_cholesky(Matrix lower);
 /// The lower triangular F with F^T F = A, for a lower triangle A; none unless it is plainly
@@ -76,7 +75,7 @@ Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const J
 /// pivot of `floor` times the greatest.
 class Cholesky {
  public:
-  Cholesky(Matrix lower, double floor);
+  Cholesky(const MatrixView& lower, double floor);
   /// The rows of A that were pivots.
   Eigen::VectorXi pivots() const { return order_.head(rank_); }
   /// F (rank, order), with F^T F = A.
@@ -86,7 +85,7 @@ class Cholesky {
 
  private:
   Matrix unpivot(const Matrix& columns) const;
-  Matrix lower_;
+  Matrix lower_;  // with spare columns
   Eigen::VectorXi order_;
   int rank_ = 0;
 };

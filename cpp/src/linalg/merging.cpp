@@ -180,7 +180,7 @@ SlackRows Merging::merge(Bin bin, const Job& job) const {
     mirror(scatters[j]);
   });
   if (equal) {
-    const Matrix factor = Cholesky(std::move(scatters[0]), 1e-15).factor();
+    const Matrix factor = Cholesky(scatters[0], 1e-15).factor();
     return {factor, Vector::Constant(factor.rows(), slack[0])};
   }
 

@@ -24,7 +24,7 @@ class StrayTest {
  public:
   /// `spreads`, if given, add to each row's squared distance.
   explicit StrayTest(const Matrix& rows, const Vector& spreads = {}) : centre_(rows.cols()) {
-    const std::vector<Index> some = spaced(rows.rows(), 65);
+    const std::vector<Index> some = spaced(rows.rows(), 17);
     for (Index j = 0; j < rows.cols(); ++j) centre_[j] = quantile(rows(some, j), 0.5);
     limit_ = 25 * quantile(squares(rows, spreads), 0.9);
   }

@@ -16,20 +16,20 @@ bool is_large(const RowParts& rows) {
   return rows.cols > cost::single_rows && height_of(rows) >= rows.cols;
 }
 
-// From part `next` on, until there are at least `height` rows or no more parts.
+// From part `next` on, until there are at least `height` rows or no more parts. `batch` only grows.
 template <class T>
-MatrixOf<T> gather(const RowParts& rows, Index& next, Index height, const Job& job) {
+auto gather(const RowParts& rows, Index& next, Index height, MatrixOf<T>& batch, const Job& job) {
   const Index first = next;
   std::vector<Index> starts = {0};
   while (next < length(rows.sizes) && starts.back() < height)
     starts.push_back(starts.back() + rows.sizes[next++]);
-  MatrixOf<T> batch(starts.back(), rows.cols);
+  batch.resize(std::max(starts.back(), batch.rows()), rows.cols);
   job.for_each(next - first, cost::copying * real(rows.sizes[first] * rows.cols),
                [&](Index i, int, const Job&) {
                  batch.middleRows(starts[i], rows.sizes[first + i]) =
                      rows.make(first + i).template cast<T>();
                });
-  return batch;
+  return batch.topRows(starts.back());
 }
 
 // A lower triangle, among the columns that are not all zero.
@@ -40,12 +40,20 @@ struct Scatter {
   template <class T>
   static Scatter of(const RowParts& rows, const Job& job) {
     Matrix sum = Matrix::Zero(rows.cols, rows.cols);
+    MatrixOf<T> room;
+    MatrixOf<T> part(rows.cols, rows.cols);
     for (Index next = 0; next < length(rows.sizes);) {
-      const MatrixOf<T> batch =
-          gather<T>(rows, next, std::max(batch_values / rows.cols, least_batch), job);
+      auto batch = gather(rows, next, std::max(batch_values / rows.cols, least_batch), room, job);
       const UsedColumns own(batch);
-      own.add_lower(own.are_all() ? scatter_of(batch, job) : scatter_of(own.narrow(batch), job),
-                    sum);
+      if (!own.are_all()) own.narrow(batch, batch);
+      auto lower = part.topLeftCorner(own.count(), own.count());
+      lower.template triangularView<Eigen::Lower>().setZero();
+      if constexpr (std::is_same_v<T, float>) {
+        add_single_scatter(batch.leftCols(own.count()), lower, job);
+      } else {
+        add_scatter(batch.leftCols(own.count()), lower, job);
+      }
+      own.add_lower(lower, sum);
     }
     const UsedColumns used(sum.diagonal().transpose());
     return {used, used.are_all() ? std::move(sum) : used.narrow_square(sum)};
@@ -61,7 +69,8 @@ Eigenpairs exact_axes(const RowParts& rows, Index most, double floor, const Job&
     return {axes.values, used.widen(axes.vectors)};
   }
   Index next = 0;
-  const Matrix all = gather<double>(rows, next, rows.cols, job);
+  Matrix all;
+  gather(rows, next, rows.cols, all, job);
   trace = all.squaredNorm();
   const UsedColumns used(all);
   if (used.are_all() || used.count() == 0) return principal_axes(all, most, floor, job, share);

@@ -21,13 +21,17 @@ class UsedColumns {
   bool are_all() const { return count() == all_; }
 
   /// Those columns alone, and back among the zeros.
-  template <class T>
-  MatrixOf<T> narrow(const MatrixOf<T>& rows) const {
-    MatrixOf<T> part(rows.rows(), count());
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < count(); ++j) part(i, j) = rows(i, used_[j]);
-    }
+  Matrix narrow(const MatrixView& rows) const {
+    Matrix part(rows.rows(), count());
+    narrow(rows, part);
     return part;
+  }
+  /// Into the first columns of `out`, which may be `rows` itself.
+  template <class Rows, class Out>
+  void narrow(const Rows& rows, Out& out) const {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index j = 0; j < count(); ++j) out(i, j) = rows(i, used_[j]);
+    }
   }
   Matrix widen(const Matrix& rows) const {
     Matrix wide = Matrix::Zero(rows.rows(), all_);
@@ -39,7 +43,8 @@ class UsedColumns {
 
   /// The same on both sides of a lower triangle.
   Matrix narrow_square(const Matrix& lower) const { return lower(used_, used_); }
-  void add_lower(const Matrix& lower, Matrix& wide) const {
+  template <class Lower>
+  void add_lower(const Lower& lower, Matrix& wide) const {
     for (Index i = 0; i < count(); ++i) {
       for (Index j = 0; j <= i; ++j) wide(used_[i], used_[j]) += lower(i, j);
     }

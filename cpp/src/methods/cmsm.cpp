@@ -7,11 +7,14 @@ namespace softspan {
 namespace {
 
 Trained train_cmsm(const Training& training) {
-  Subspaces sets(training);
+  const Options& options = training.options;
+  // A kernel's frames cost too much to be read a second time.
+  Subspaces sets(training, options.mono || has_kernel(options) ? Reads::all : Reads::matched);
   const std::vector<MatrixView> spans = sets.class_spans();
-  Solution d = vectors_below(training.options.tau.value_or(paper_tau), spans, training.job);
-  return gmsm(training, sets.view(cut_or_whiten(sets, spans, std::move(d), Weighting::binary,
-                                                !training.options.tau)));
+  const auto d = [&] {
+    return vectors_below(options.tau.value_or(paper_tau), spans, training.job);
+  };
+  return gmsm(training, sets.view(cut_or_whiten(sets, spans, d, Weighting::binary, !options.tau)));
 }
 
 }  // namespace

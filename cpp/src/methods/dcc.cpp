@@ -73,7 +73,7 @@ Matrix discriminant_rows(Scatters scatters, double ridge, const Job& job) {
   const double level =
       std::max(ridge * scatters.within.trace(), 1e-9 * (1 + scatters.between.trace()));
   scatters.within.diagonal().array() += level / real(order);
-  const Matrix whitener = Cholesky(std::move(scatters.within), 0).whitener();
+  const Matrix whitener = Cholesky(scatters.within, 0).whitener();
   Matrix whitened = row_products(product(whitener, scatters.between), whitener);
   whitened.diagonal().array() += 1;  // the same vectors, and none is null
   const Matrix vectors = leading_eigenpairs(whitened, order, 0, job).vectors;
@@ -81,7 +81,7 @@ Matrix discriminant_rows(Scatters scatters, double ridge, const Job& job) {
 }
 
 Trained train_dcc(const Training& training) {
-  Subspaces sets(training, Projects::yes, Measure::cosines);
+  Subspaces sets(training, Reads::all, Measure::cosines);
   const Job& job = training.job;
   const Index count = length(sets.factors);
   choose_matching(sets, sets.factors);  // before learning, which depends on m

@@ -6,6 +6,7 @@ namespace softspan {
 namespace {
 
 constexpr double filled_ridge = 0.3;
+constexpr Index cheap_spectrum = 256;     // dimensions, for which it is worth having in any case
 constexpr double rounding_energy = 1e-5;  // a projection no larger is made of rounding error
 
 // Whether projected sets spread over half of the projection, so that they all look alike. The
@@ -31,12 +32,10 @@ bool sets_fill(const Subspaces& sets, const Matrix& projection, Weighting weight
 }  // namespace
 
 Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& classes,
-                     Solution between, Weighting weighting, bool automatic) {
+                     const std::function<Solution()>& solve, Weighting weighting, bool automatic) {
   const Training& training = sets.training;
   automatic = automatic && !training.options.whiten;
   const bool soft = weighting != Weighting::binary;
-  Matrix& projection = between.vectors;
-  if (projection.squaredNorm() < rounding_energy) projection.resize(0, sets.dimensions);
   Index rows = 0;
   Index soft_rows = 0;
   for (const MatrixView& vectors : classes) {
@@ -44,6 +43,12 @@ Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& class
     rows += vectors.rows();
     soft_rows += (slack > 1e-5 && slack < 0.999).count();
   }
+  // More unit vectors than dimensions fill the space, whatever the cut would leave.
+  const bool moot = training.options.whiten.value_or(automatic) && soft_rows == 0 &&
+                    rows > sets.dimensions && sets.dimensions > cheap_spectrum;
+  Solution between = moot ? Solution() : solve();
+  Matrix& projection = between.vectors;
+  if (projection.squaredNorm() < rounding_energy) projection.resize(0, sets.dimensions);
   const Index found = length(between.spectrum.eigenvalues);
   const Index rank = found > 0 ? std::min(sets.dimensions, found) : sets.dimensions;
   const bool crowded = rows > rank || 4 * rows >= 3 * sets.data_rank;

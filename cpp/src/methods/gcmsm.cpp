@@ -24,11 +24,10 @@ Trained algorithm_1(const Training& training) {
   });
   // Lines 7 and 8: P^T P - O + I = Q Sigma Q^T, and D = P Q Sigma^-1/2, Eq. 25.
   // Line 9: keep the vectors with sigma < tau.
-  Solution d = vectors_below(tau, p, training.job);
+  const auto d = [&] { return vectors_below(tau, p, training.job); };
 
   const bool automatic = sets.automatic && tau == paper_tau;
-  return gmsm(training,
-              sets.view(cut_or_whiten(sets, p, std::move(d), Weighting::eigenvalue, automatic)));
+  return gmsm(training, sets.view(cut_or_whiten(sets, p, d, Weighting::eigenvalue, automatic)));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ Matrix discriminant_directions(const Matrix& kernel, const Classes& classes, dou
   Matrix scatter =
       Matrix::Identity(sets, sets) * (regularization * kernel.squaredNorm() / real(sets));
   add_scatter(within, scatter, job);
-  const Matrix whitener = Cholesky(std::move(scatter), 1e-12).whitener();
+  const Matrix whitener = Cholesky(scatter, 1e-12).whitener();
   return product(
       principal_axes(row_products(between, whitener, job), classes.count() - 1, 1e-10, job).vectors,
       whitener, job);
@@ -76,7 +76,7 @@ Trained train_gda(const Training& training) {
   const Job& job = training.job;
   const Index sets = length(training.sets);
   require_order(sets);
-  SubspaceView view = Subspaces(training, Projects::no).view();
+  SubspaceView view = Subspaces(training, Reads::matched).view();
   auto head = std::make_unique<Discriminant>(training, view);
 
   Matrix kernel = view.gallery.similarities(job) * head->unit.asDiagonal();

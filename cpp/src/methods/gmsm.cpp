@@ -96,7 +96,7 @@ Trained gmsm(const Setting& setting, SubspaceView view, std::unique_ptr<const He
 }
 
 Trained train_unprojected(const Training& training) {
-  return gmsm(training, Subspaces(training, Projects::no).view());
+  return gmsm(training, Subspaces(training, Reads::matched).view());
 }
 
 MethodRow gmsm_row() {

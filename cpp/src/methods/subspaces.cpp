@@ -28,7 +28,7 @@ Eigen::RowVectorXf common_direction(const KeptSets& factors) {
 
 }  // namespace
 
-Subspaces::Subspaces(const Training& given, Projects projects, Measure pair_measure)
+Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
     : training(given),
       measure(pair_measure),
       automatic(!given.options.m),
@@ -47,10 +47,13 @@ Subspaces::Subspaces(const Training& given, Projects projects, Measure pair_meas
   if (!sets[0].is_factor()) {
     Encoder encoder(spec, embedding_);
     // Choosing m needs the data's rank, which their leading rows most often show.
-    const bool briefly = projects == Projects::no && matched_rows() > 0 &&
-                         (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
-    factors = encoder.factors(sets, job, briefly ? matched_rows() : 0);
-    if (briefly && automatic && !has_high_rank(factors)) factors = encoder.factors(sets, job);
+    brief_ = reads == Reads::matched && matched_rows() > 0 &&
+             (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
+    factors = encoder.factors(sets, job, brief_ ? matched_rows() : 0);
+    if (brief_ && automatic && !has_high_rank(factors)) {
+      factors = encoder.factors(sets, job);
+      brief_ = false;
+    }
   }
   for (Index i = 0; i < length(sets); ++i) {
     sets[i].require(factors[i]->rows.rows() > 0,
@@ -124,8 +127,8 @@ SubspaceView Subspaces::view(const Matrix& projection) {
   if (projection.size() > 0) {
     Embedding alone(projection, job);
     if (embedding_.identity()) alone.round(common_direction(factors), job);
-    factors = Encoder(InputSpec::vectors(dimensions), alone)
-                  .factors(InputSet::list(factors), job, matched_rows());
+    factors = Encoder(InputSpec::vectors(dimensions, brief_ ? transform_ : SetTransform()), alone)
+                  .factors(InputSet::list(brief_ ? training.sets : factors), job, matched_rows());
     embedding_ =
         embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);
   }

@@ -8,12 +8,12 @@ namespace softspan {
 
 constexpr double paper_tau = 0.9999;
 
-/// Whether a method learns a projection from the sets, and so needs all of their directions.
-enum class Projects : std::uint8_t { yes, no };
+/// What a method reads of `Subspaces::factors`: all rows, or only those that it matches with.
+enum class Reads : std::uint8_t { all, matched };
 
 class Subspaces {
  public:
-  explicit Subspaces(const Training& given, Projects projects = Projects::yes,
+  explicit Subspaces(const Training& given, Reads reads = Reads::all,
                      Measure pair_measure = Measure::energy);
 
   /// Omega V^T of each of a class's sets, stacked; with `mono`, of all its frames as one set.
@@ -43,6 +43,7 @@ class Subspaces {
     return has_kernel(training.options) || !transform_.is_identity();
   }
 
+  bool brief_ = false;  // the factors stop after the matched rows
   SetTransform transform_;
   Embedding embedding_;
 };
@@ -58,9 +59,9 @@ SubspaceView read_view(const Saved& saved, bool projected, Measure measure = Mea
 std::vector<std::string> subspace_parameters(std::vector<std::string> own,
                                              bool with_kernel = false);
 
-/// The projection of the between-class solution, or with `whiten` a softened whitening. If that is
-/// unset and `automatic`, it is chosen where the classes fill the space.
+/// The projection of the solution between the classes, or with `whiten` a softened whitening. If
+/// that is unset and `automatic`, it is chosen where the classes fill the space.
 Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& classes,
-                     Solution between, Weighting weighting, bool automatic);
+                     const std::function<Solution()>& solve, Weighting weighting, bool automatic);
 
 }  // namespace softspan

@@ -58,7 +58,7 @@ void BasisSolver::reserve(Index order) {
 
 // Finds as few eigenvalues as the weights need, and says whether the rest may be left as they are.
 bool BasisSolver::solve(const Weights& weights, bool may_deflate, double noise, const Job& job) {
-  const bool binary = weights.weighting == Weighting::binary || weights.leading > 0;
+  const bool binary = weights.are_few();
   const Index m = std::max(weights.m, weights.leading);
   eigen_.solve(binary || may_deflate ? m + 1 : limits::matrix_order, job);
   const double floor = std::max({rank_tolerance * eigen_.values()[0], noise, 1e-250});

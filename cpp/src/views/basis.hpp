@@ -26,6 +26,8 @@ struct Weights {
 
   /// Rows S V^T / s_1, which keep all of the set's scatter.
   static Weights factor(Index leading = 0) { return {Weighting::singular, 1, true, 0, leading}; }
+  /// Whether the rows stop at about the m-th.
+  bool are_few() const { return weighting == Weighting::binary || leading > 0; }
   /// Eq. 15, for the vector of a given place among descending eigenvalues. A set of rank below m
   /// takes its last eigenvalue for the m-th. Binary weights are shared equally among vectors that
   /// tie with the m-th, since no basis of theirs is better than another.

@@ -140,8 +140,11 @@ void Embedder::begin(Index frames) {
   runs_.clear();
   if (embedding_.identity()) return plain_.resize(frames, embedding_.inputs());
   inputs_.resize(frames, embedding_.inputs());
-
   outputs_.resize(frames, embedding_.outputs());
+  if (embedding_.may_whiten_later()) {
+    kernel_values_.resize(frames, embedding_.outputs());
+    rest_.resize(frames, embedding_.outputs());
+  }
   rows_.resize(fact_rows, frames);
 }
 
@@ -190,23 +193,37 @@ void Embedder::multiply_roughly(const Job& job) {
   }
 }
 
+void Embedder::find_kernel_values(const Job& job) {
+  const Landmarks& landmarks = embedding_.landmarks_.value();
+  multiply(inputs_, landmarks.points, kernel_values_, job);
+  for (Index i = 0; i < inputs_.rows(); ++i) {
+    simd::kernels().kernel_values(function_of(landmarks.kernel),
+                                  static_cast<float>(rows_.row(energy)[i]), landmarks.norms.row(0),
+                                  kernel_values_.padded_cols(), kernel_values_.row(i));
+    rows_.row(energy)[i] = kernel_values_.view().row(i).squaredNorm();
+    UnitKernel::require_in_range(std::isfinite(rows_.row(energy)[i]));
+  }
+}
+
 void Embedder::finish(const Job& job, bool roughly) {
   if (embedding_.identity()) return;
   if (roughly && !embedding_.shorts_.empty()) return multiply_roughly(job);
-  const auto& landmarks = embedding_.landmarks_;
-  if (landmarks) {
-    multiply(inputs_, landmarks->points, kernel_values_, job);
-    for (Index i = 0; i < inputs_.rows(); ++i) {
-      simd::kernels().kernel_values(
-          function_of(landmarks->kernel), static_cast<float>(rows_.row(energy)[i]),
-          landmarks->norms.row(0), kernel_values_.padded_cols(), kernel_values_.row(i));
-      rows_.row(energy)[i] = kernel_values_.view().row(i).squaredNorm();
-      UnitKernel::require_in_range(std::isfinite(rows_.row(energy)[i]));
-    }
-  }
-  const Padded<float>& values = landmarks ? kernel_values_ : inputs_;
+  if (embedding_.landmarks_) find_kernel_values(job);
+  const Padded<float>& values = embedding_.landmarks_ ? kernel_values_ : inputs_;
   if (embedding_.lower_) return multiply_lower(values, embedding_.matrix_, outputs_, job);
   multiply(values, embedding_.matrix_, outputs_, job);
+}
+
+void Embedder::finish_unwhitened(const Job& job) {
+  find_kernel_values(job);
+  std::swap(kernel_values_, outputs_);
+}
+
+void Embedder::whiten(Padded<double>& rows, const Job& job) {
+  if (rows.rows() == 0) return;
+  kernel_values_.assign(rows.view());
+  multiply_lower(kernel_values_, embedding_.matrix_, rest_, job);
+  rows.assign(rest_.view());
 }
 
 // The frames' errors are independent, but for an anchor's, which they all share.

@@ -48,6 +48,7 @@ class Embedding {
 
   bool identity() const { return matrix_.count() == 0; }
   bool whole_kernel_space() const { return whole_; }
+  bool may_whiten_later() const { return whole_ && lower_; }
   Index inputs() const { return inputs_; }
   Index outputs() const { return identity() ? inputs_ : matrix_.count(); }
   MatrixOf<float> rows() const { return matrix_.rows(); }
@@ -85,6 +86,10 @@ class Embedder {
   void add(SetReader& reader, Index first, Index count, bool anchored);
   /// `roughly`: in 16-bit integers, if the embedding has them.
   void finish(const Job& job, bool roughly = false);
+  /// In place of finish(), if may_whiten_later(): the outputs are the kernel values themselves.
+  /// whiten() brings combinations of them into that space, which saves work if those are fewer.
+  void finish_unwhitened(const Job& job);
+  void whiten(Padded<double>& rows, const Job& job);
   /// The variance that a rough product has added to a coordinate of the basis C Y of a run's frames
   /// Y, over `energy`. If that is too great there is none: the run is multiplied again in float32,
   /// and must be taken again.
@@ -109,6 +114,7 @@ class Embedder {
     float common = 0;  // what was taken off its first frame
   };
   void multiply_roughly(const Job& job);
+  void find_kernel_values(const Job& job);
   const Embedding& embedding_;
   std::vector<FrameRun> runs_;
   Padded<double> plain_;   // the frames, for the identity

@@ -29,7 +29,7 @@ class Encoder::Worker {
   void encode(const InputSet* sets, Index count, const Weights& weights, bool roughly,
               const Job& job, Done done) {
     for (Index first = 0; first < count;) {
-      const Index staged = stage(sets + first, count - first, roughly, job);
+      const Index staged = stage(sets + first, count - first, weights, roughly, job);
       variance = 0;
       if (staged == 0) done(first, by_scatter(sets[first], weights, job));
       for (Index i = 0; i < staged; ++i) done(first + i, by_gram(i, weights, job));
@@ -50,7 +50,8 @@ class Encoder::Worker {
   }
 
   // Embeds as many short sets from the front as share one product well, and says how many.
-  Index stage(const InputSet* sets, Index count, bool roughly, const Job& job) {
+  Index stage(const InputSet* sets, Index count, const Weights& weights, bool roughly,
+              const Job& job) {
     const Index most = embedding_.identity() ? 1 : count;
     Index staged = 0;
     Index frames = 0;
@@ -67,7 +68,13 @@ class Encoder::Worker {
       embedder_.add(reader_, 0, set->frames.count, !set->is_factor());
       reader_.require_signal();
     }
-    embedder_.finish(job, roughly);
+    whitens_basis_ = embedding_.may_whiten_later() && weights.are_few() &&
+                     frames > 2 * staged * std::max(weights.m, weights.leading);
+    if (whitens_basis_) {
+      embedder_.finish_unwhitened(job);
+    } else {
+      embedder_.finish(job, roughly);
+    }
     return staged;
   }
 
@@ -86,6 +93,7 @@ class Encoder::Worker {
     if (!error) return by_gram(staged, weights, job);
     variance = *error;
     multiply(coefficients, frames_, basis_, job);
+    if (whitens_basis_) embedder_.whiten(basis_, job);
     return basis_;
   }
 
@@ -113,6 +121,7 @@ class Encoder::Worker {
   BasisSolver solver_;
   Padded<double> frames_;
   Padded<double> basis_;
+  bool whitens_basis_ = false;  // rather than the staged frames
 };
 
 Encoder::Encoder(InputSpec spec, const Embedding& embedding)
