@@ -171,6 +171,23 @@ def test_no_estimate_from_the_windows_of_one_recording_a_class():
     assert model.held_out_accuracy_ is None
 
 
+@pytest.mark.parametrize("kind", ["one-hot", "counts", "dropped frames"])
+def test_frames_that_recur_by_chance_make_no_sets_copies(kind):
+    rng, labels = np.random.default_rng(0), np.arange(150) % 3
+    sets = {
+        "one-hot": np.eye(20)[rng.integers(20, size=(150, 30))],
+        "counts": rng.poisson(0.05, (150, 30, 20)).astype(float),
+        "dropped frames": rng.normal(size=(150, 30, 20)) * (rng.random((150, 30, 1)) > 0.2),
+    }[kind]
+    assert softspan.Auto().fit(sets, labels).n_held_out_ == 150
+
+
+def test_lags_hide_no_overlap():
+    recordings = np.random.default_rng(0).normal(size=(12, 34, 30))
+    windows = relatives("windows", recordings, None)
+    assert softspan.Auto(lags=2).fit(windows, np.arange(12).repeat(3)).held_out_accuracy_ is None
+
+
 def test_a_shared_pause_makes_no_sets_copies():
     labels = np.arange(120) % 3
     sets = np.pad(overlapping(labels, 0), [(0, 0), (12, 12), (0, 0)])

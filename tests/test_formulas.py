@@ -4,6 +4,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 from scipy import linalg, stats
 from scipy.spatial.distance import cdist
 
@@ -194,6 +195,12 @@ def test_a_kernel_method_is_the_linear_one_in_feature_space(method, kernel):
         expected = similarity_under(projection, sets, queries, 2 if method == "gmsm" else None)
     model = softspan.METHODS[method](m=M, kernel=kernel, gamma=0.004).fit(SETS, LABELS)
     assert_close(model.similarity(QUERIES), expected)
+
+
+def test_few_landmarks_leave_each_set_its_m_vectors(tmp_path):
+    sets, labels = clusters(1, sets=20, frames=12)
+    softspan.MSM(m=5, kernel="rbf", n_landmarks=300).fit(sets, labels).save(tmp_path / "model")
+    assert set(np.diff(load_file(tmp_path / "model")["gallery.starts"].ravel())) == {5}
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -15,8 +15,8 @@ def thinned(bases, most, m):
         return bases
     longest = max(m, most // min(len(bases), 16))
     bases = [basis[np.linalg.norm(basis, axis=1) > 0.2][:longest] for basis in bases]
-    room = min(len(bases) * most // sum(map(len, bases)), len(bases))
-    return [bases[i * len(bases) // room] for i in range(room)]
+    share = most / sum(map(len, bases))
+    return [basis for i, basis in enumerate(bases) if i * (5**0.5 - 1) / 2 % 1 < share]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_the_projection_is_algorithm_1_on_the_vectors_left(sets, frames, noise):
     literal.projection = vectors[values < literal.tau].T
     literal.gallery = [literal.basis(one @ literal.projection, "singular") for one in taught]
     model = GCMSM(m=3, class_vectors=80).fit(taught, labels)
-    assert max(map(len, model.class_eigenvalues_)) <= 88
+    assert max(map(len, model.class_eigenvalues_)) <= 1.2 * 80
     assert_close(model.similarity(queries), literal.similarity(queries))
 
 

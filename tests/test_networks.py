@@ -62,7 +62,7 @@ def test_the_core_resizes_and_normalises_once(output, side, tmp_path):
 def test_a_dark_float_frame_has_the_white_of_its_set(path, clips, kind):
     features = softspan.Network(path) if kind == "network" else softspan.ImageFeatures("pixels", 8)
     model = softspan.Auto(features=features).fit(clips, NAMES)
-    fading = np.concatenate([clips[0][:1], clips[1][:4] // 100])
+    fading = np.concatenate([clips[0][:3], clips[1][:3] // 100])
     expected = model.similarity([fading])
     assert_close(model.similarity([fading.astype(np.float32)]), expected)
     assert_close(model.similarity([list(fading[::-1].astype(float))]), expected)
@@ -75,6 +75,16 @@ def test_a_dark_float_frame_has_the_white_of_its_set(path, clips, kind):
     assert last_score(fading.astype(np.float32)) == pytest.approx(expected, rel=1e-4)
     stream.reset()
     assert last_score(fading / 255) == pytest.approx(expected, rel=1e-4)
+
+
+def test_one_frame_on_another_scale_does_not_darken_the_rest(clips):
+    model = softspan.Auto(features=softspan.ImageFeatures("pixels", 8)).fit(clips, NAMES)
+    mixed = clips[1] / 255
+    mixed[2] *= 255
+    assert_close(model.similarity([mixed]), model.similarity(clips[1:2]))
+    streams = [(model.stream(3), frames) for frames in (mixed, clips[1])]
+    found, expected = ([one.push(frame).score for frame in frames][-1] for one, frames in streams)
+    assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_it_finds_a_small_object_and_says_where(model):

@@ -45,17 +45,17 @@ Image Image::first_of(const Frames& frames) {
   return image;
 }
 
-double Image::sampled_brightness() const {
-  if (!is_floating()) return 0;
+bool Image::plainly_runs_to_255() const {
+  if (!is_floating()) return false;
   constexpr Index side = 8;
-  double sum = 0;
+  Index bright = 0;
   for (Index i = 0; i < side * side; ++i) {
     const char* const value = row((2 * (i / side) + 1) * height / (2 * side)) +
                               (2 * (i % side) + 1) * width / (2 * side) * pixel_stride +
                               i % colours * channel_stride;
-    sum += scalar == Scalar::float32 ? load<float>(value) : load<double>(value);
+    bright += (scalar == Scalar::float32 ? load<float>(value) : load<double>(value)) > 16 ? 1 : 0;
   }
-  return sum / (side * side);
+  return bright >= 4;
 }
 
 Image Image::cropped(const Box& box) const {

@@ -47,8 +47,8 @@ struct Image : Grid {
   bool runs_to_255(double peak) const {
     return is_floating() && (floats_run_to_255 || peak > past_unit_white);
   }
-  /// The mean of a few of its floats; 0 for integers.
-  double sampled_brightness() const;
+  /// Whether a glance shows floats far above 1, in more than a stray pixel.
+  bool plainly_runs_to_255() const;
   Image cropped(const Box& box) const;
   Image turned(int quarters) const;
 };

@@ -125,17 +125,17 @@ void check_set(const InputSpec& spec, const InputSet& set) {
 
 bool runs_to_255(const InputSet& set) {
   const Frames& frames = set.frames;
-  const Index samples = std::min<Index>(frames.count, 32);
-  bool bright = frames.floats_run_to_255;
-  for (Index i = 0; i < samples && !bright; ++i) {
-    const Index frame = i * (frames.count - 1) / std::max<Index>(samples - 1, 1);
+  const Index samples = std::min<Index>(frames.count, 16);
+  Index bright = 0;
+  for (Index i = 0; i < samples; ++i) {
+    const Index frame = i * frames.count / samples;
     try {
-      bright = Picture::of(frames, frame).image.sampled_brightness() > past_unit_white;
+      bright += Picture::of(frames, frame).image.plainly_runs_to_255() ? 1 : 0;
     } catch (const InputError& error) {
       throw InputError(set.number, frame, error.cause());
     }
   }
-  return bright;
+  return 2 * bright >= samples;
 }
 
 double mean_frames(const InputSet* sets, Index count) {
@@ -156,7 +156,7 @@ SetReader::SetReader(InputSpec spec, bool scale_free)
 void SetReader::open(const InputSet& set) {
   check_set(spec_, set);
   set_ = set;
-  if (is_image()) set_.frames.floats_run_to_255 = runs_to_255(set);
+  if (is_image()) set_.frames.floats_run_to_255 |= runs_to_255(set);
   scale_ = 1;
   peak_ = 0;
   extracted_.clear();

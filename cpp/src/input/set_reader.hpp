@@ -96,7 +96,7 @@ struct InputSet {
 
 /// Throws unless the set has frames, not too many, and of a shape that the model takes.
 void check_set(const InputSpec& spec, const InputSet& set);
-/// Of a set of images: a dark frame's floats have the white of the bright ones'.
+/// Whether half of a set's images show that its floats do, so that its dark ones do too.
 bool runs_to_255(const InputSet& set);
 double mean_frames(const InputSet* sets, Index count);
 /// A power of two that brings `peak` near 1.
@@ -119,7 +119,6 @@ class SetReader {
   KeptSet keep(const InputSet& set);
 
   double scale() const { return scale_; }
-  bool floats_run_to_255() const { return set_.frames.floats_run_to_255; }
   const InputSpec& spec() const { return spec_; }
 
  private:

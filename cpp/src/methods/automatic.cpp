@@ -18,8 +18,9 @@ constexpr std::array subspace_penalties = {0.1, 1.0, 10.0, 1000.0};  // the firs
 constexpr double standard_errors = 2;                                // by this many
 constexpr Index most_held_out = 500;
 constexpr Index fewest_held_out = 8;
-constexpr Index sets_per_axis = 4;  // with fewer, the whitening remembers its sets
-constexpr Index sets_to_spare = 5;  // a class of so many can do without a third of them
+constexpr Index sets_per_axis = 4;       // with fewer, the whitening remembers its sets
+constexpr Index sets_to_spare = 5;       // a class of so many can do without a third of them
+constexpr double related_share = 0.025;  // of the sets; no more copies flatter little
 constexpr double usual_sharpness = 25;
 
 Vector penalties(const Description& sets, double subspace_penalty) {
@@ -27,6 +28,25 @@ Vector penalties(const Description& sets, double subspace_penalty) {
   all.head(sets.subspace_map.rows()).setConstant(std::max(subspace_penalty, 1e-6));
   return all;
 }
+
+// What is held out as one: a family of copies or overlapping windows, or else a set.
+struct Units {
+  std::vector<Index> of_set;  // its first set
+  Index count = 0;
+  bool honest = true;  // false if sets stand in for families, since most classes have only one
+
+  explicit Units(const Lesson& lesson) : of_set(families_of(lesson)) {
+    Eigen::ArrayXi families = Eigen::ArrayXi::Zero(lesson.classes.count());
+    for (Index set = 0; set < length(of_set); ++set)
+      families[lesson.classes.of_set[set]] += of_set[set] == set ? 1 : 0;
+    count = families.sum();
+    const bool related = real(count) < (1 - related_share) * real(of_set.size());
+    honest = !related || 2 * (families > 1).count() > (lesson.counts().array() > 1).count();
+    if (related && honest) return;
+    std::iota(of_set.begin(), of_set.end(), 0);
+    count = length(of_set);
+  }
+};
 
 // The sets in a random order in which the classes take turns, and each set's turn in its class,
 // which the sets of a family share.
@@ -181,9 +201,9 @@ Trained train_blended(const Training& training) {
   job.stage("scaling columns");
   const Reduction reduction(training, chance);
   const Lesson lesson{reduction, reduction.sets, classes, job};
-  const std::vector<Index> family = families_of(lesson);
+  const Units units(lesson);
+  const std::vector<Index>& family = units.of_set;
   const Turns turns(classes, family, chance);
-  const Index families = std::reduce(turns.families.begin(), turns.families.end());
   std::vector<Index> landmarks(turns.order.begin(),
                                turns.order.begin() + std::min(count, landmark_sets));
   std::sort(landmarks.begin(), landmarks.end());
@@ -192,9 +212,9 @@ Trained train_blended(const Training& training) {
   // classes can spare the held-out sets from it; small ones need a trial model beside the real one.
   // Leaving out one set at a time would leave its family in.
   const bool remembers = count < sets_per_axis * reduction.frames.cols();
-  const bool related = families < count;
+  const bool related = units.count < count;
   const bool apart = remembers || related;
-  const bool can_spare = families >= sets_to_spare * classes.count();
+  const bool can_spare = units.count >= sets_to_spare * classes.count();
   const std::vector<Index> held = hold_out(classes, turns, landmarks,
                                            !apart      ? 1
                                            : can_spare ? 3
@@ -232,17 +252,19 @@ Trained train_blended(const Training& training) {
   const std::vector<Index> truth = lesson.truth(held);
   const double sharpness = sharpness_of(verdict.scores, truth, counts);
 
-  // Sets that the whitening has not seen are alike in that, so leaving out one at a time counts
-  // against its class. The estimate leaves them all out.
-  const bool again = remembers && !related;
-  const Matrix scores = again
-                            ? try_penalty(verdict.penalty, lesson, trial,
-                                          Centres(trial.features, classes, unseen, job), held, job)
-                                  .scores
-                            : verdict.scores;
-  training.findings.held_out = length(held);
-  training.findings.held_out_accuracy = weighted_accuracy(
-      scores, truth, priors / (again ? sharpness_of(scores, truth, counts) : sharpness), weights);
+  if (units.honest) {
+    // Sets that the whitening has not seen are alike in that, so leaving out one at a time counts
+    // against its class. The estimate leaves them all out.
+    const bool again = remembers && !related;
+    const Matrix scores =
+        again ? try_penalty(verdict.penalty, lesson, trial,
+                            Centres(trial.features, classes, unseen, job), held, job)
+                    .scores
+              : verdict.scores;
+    training.findings.held_out = length(held);
+    training.findings.held_out_accuracy = weighted_accuracy(
+        scores, truth, priors / (again ? sharpness_of(scores, truth, counts) : sharpness), weights);
+  }
   return finish(other ? head.whitener(penalties(sets, verdict.penalty)) : verdict.whitener,
                 sharpness, verdict.fit.handicaps);
 }

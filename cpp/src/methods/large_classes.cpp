@@ -1,13 +1,12 @@
 #include "methods/large_classes.hpp"
 
-#include "linalg/strays.hpp"
-
 namespace softspan {
 namespace {
 
 constexpr int usual_vectors = 512;
 constexpr Index narrow_space = 128;  // up to here, merging rows keeps any class cheap
 constexpr double light_weight = 0.2;
+constexpr double golden_step = 0.6180339887498949;
 constexpr Index fewest_sets = 16;  // long sets are shortened, to leave room for so many
 
 Index count_of(const std::vector<Vector>& weights) {
@@ -29,10 +28,11 @@ void thin_out(std::vector<Vector>& weights, Index most, Index m) {
   const Index longest = std::max(m, most / std::min(length(weights), fewest_sets));
   for (Vector& own : weights)
     own.conservativeResize(std::min<Index>((own.array() > light_weight).count(), longest));
-  const Index room = std::max<Index>(length(weights) * most / count_of(weights), 1);
-  std::vector<Vector> spread(weights.size());
-  for (const Index set : spaced(length(weights), room)) spread[set] = std::move(weights[set]);
-  weights = std::move(spread);
+  // Steps of the golden ratio spread evenly, and fall in with no cycle in the sets' order.
+  const double share = real(most) / real(count_of(weights));
+  for (Index set = 0; set < length(weights); ++set) {
+    if (std::fmod(real(set) * golden_step, 1) >= share) weights[set].resize(0);
+  }
 }
 
 }  // namespace softspan

@@ -200,8 +200,11 @@ TrainingState read_state(const ArchiveReader& archive, const ModelData& model) {
   auto vectors = read_stacked<double>(archive, "state.spans", model.classes.count(),
                                       state.cache.m == 0 ? 0 : model.spec.length);
   const auto spectra = read_stacked<double>(archive, "state.spectra", model.classes.count(), 2);
-
+  // Version 1 learned from all of a class's vectors, where a free m now thins them out.
+  if (model.given.method == Method::gcmsm && !model.given.m && !model.options.class_vectors)
+    state.cache.m = 0;
   for (Index c = 0; c < model.classes.count(); ++c) {
+    if (state.cache.m == 0) vectors[c] = {};
     state.cache.solutions.push_back(
         std::make_shared<const Solution>(Solution{std::move(vectors[c]), spectrum_of(spectra[c])}));
   }

@@ -19,7 +19,7 @@ struct Stream::State {
   std::vector<bool> vacant;  // shows an empty place
   Index filled = 0;
   Index next = 0;
-  bool floats_run_to_255 = false;  // as a frame since the last reset has shown
+  Index bright = 0;  // recent frames of floats that ran to 255, less the others; at most a window
 
   RowVector incoming;
   Matrix recent;
@@ -167,11 +167,13 @@ Match Stream::push(const Frames& frame) {
   State& state = *state_;
   require(frame.count == 1, "push takes one frame, not ", frame.count);
   InputSet one{frame};
-  one.frames.floats_run_to_255 |= state.floats_run_to_255;
+  one.frames.floats_run_to_255 |= state.bright > 0;
   state.reader.open(one);
   state.reader.read(0, state.incoming.data());
   const Match match = state.admit([&] { return state.match(); });
-  state.floats_run_to_255 = state.reader.floats_run_to_255();
+  if (state.model->spec.extractor && frame.axes > 1)
+    state.bright =
+        std::clamp<Index>(state.bright + (runs_to_255(one) ? 1 : -1), 0, state.ring.rows());
   return state.follows && state.follow(match) ? state.match() : match;
 }
 
@@ -181,14 +183,11 @@ void Stream::use(const Model& model) {
           "the stream's frames do not suit that model: its features or frame shape differ");
   Stream moved = model.stream(old.ring.rows(), old.follows);
   for (Index i = 0; i < old.filled; ++i) moved.state_->append(old.ring.row(old.slot(i)));
-  moved.state_->floats_run_to_255 = old.floats_run_to_255;
+  moved.state_->bright = old.bright;
   *this = std::move(moved);
 }
 
-void Stream::reset() {
-  state_->filled = state_->next = 0;
-  state_->floats_run_to_255 = false;
-}
+void Stream::reset() { state_->filled = state_->next = state_->bright = 0; }
 Index Stream::size() const { return state_->filled; }
 
 }  // namespace softspan

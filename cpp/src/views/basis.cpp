@@ -29,6 +29,10 @@ Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights) 
   while (count < factor.rows() && (count <= weights.m || weights.weighting != Weighting::binary ||
                                    values[count - 1] >= values[weights.m - 1] * (1 - tied_share))) {
     values[count] = factor.row(count).squaredNorm();
+    // Landmarks hold more of some of a kernel's vectors than of others, which must not reorder
+    // them.
+    if (count > 0 && values[count] > values[count - 1] * (1 + tied_share))
+      values[count] = values[count - 1] * (1 - 2 * tied_share);
     ++count;
   }
   return Vector::NullaryExpr(weights.kept(values.head(count)),
