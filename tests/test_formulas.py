@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 import public_data
 import softspan
 import yardstick
+from generated import make_sets
 
 M = 3
 
@@ -198,7 +199,7 @@ def test_a_kernel_method_is_the_linear_one_in_feature_space(method, kernel):
 
 
 def test_few_landmarks_leave_each_set_its_m_vectors(tmp_path):
-    sets, labels = clusters(1, sets=20, frames=12)
+    sets, labels = make_sets(3, 20, 12, 256, noise=1.5)
     softspan.MSM(m=5, kernel="rbf", n_landmarks=300).fit(sets, labels).save(tmp_path / "model")
     assert set(np.diff(load_file(tmp_path / "model")["gallery.starts"].ravel())) == {5}
 

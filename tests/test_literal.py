@@ -104,6 +104,15 @@ def test_nearly_identical_frames_keep_their_accuracy(spread):
     assert_close(model.similarity(still), Literal().fit(sets, labels).similarity(still))
 
 
+@pytest.mark.parametrize("first", [0, 1e-35, 1e-9, 1, 1e9, 1e33])
+def test_float32_frames_score_as_float64_ones_whatever_the_size_of_the_first(first):
+    sets, labels, queries, _ = split_sets(features=99)
+    queries[:, 0] *= first
+    model = GCMSM(m=1).fit(sets, labels)
+    assert queries.dtype == np.float32
+    assert_close(model.similarity(queries), model.similarity(queries.astype(float)))
+
+
 def test_gmsm_and_msm_are_equation_14(problem):
     sets, labels, queries, _ = problem
     for model, rows in [(GMSM(m=3), None), (MSM(m=3), 3)]:

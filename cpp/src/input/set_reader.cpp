@@ -228,6 +228,12 @@ const float* SetReader::features_of(Index frame) {
   return &extracted_[(frame - first_extracted_) * spec_.length];
 }
 
+const void* SetReader::floats_of(Index frame) {
+  if (set_.kept != nullptr || !spec_.transform.is_identity()) return nullptr;
+  if (is_image()) return features_of(frame);
+  return set_.frames.scalar == Scalar::float32 ? values_of(frame) : nullptr;
+}
+
 double SetReader::read_plain(Index frame, double* out) {
   const void* values = is_image() ? features_of(frame) : values_of(frame);
   const Scalar scalar = is_image() ? Scalar::float32 : set_.frames.scalar;

@@ -110,6 +110,9 @@ class SetReader {
   void open(const InputSet& set);
   /// Writes the frame's vector and returns its greatest magnitude.
   double read(Index frame, double* out);
+  /// The frame's vector as it lies, unchecked, if that is float32 and needs no transform; else
+  /// null.
+  const void* floats_of(Index frame);
   /// The vector of an image, and if it starts a batch, of the rest of that batch.
   const float* features_of(Index frame);
   /// Throws if every frame read since open() was zero.

@@ -148,6 +148,17 @@ void Embedder::begin(Index frames) {
   rows_.resize(fact_rows, frames);
 }
 
+// One pass in float32, which rounds a difference as float64 would. It declines a frame that is far
+// larger than the anchor, or not finite.
+bool Embedder::add_near_anchor(const void* floats, Index anchor_row, Index row) {
+  if (floats == nullptr) return false;
+  const double undo = rows_.row(unscale)[row] = rows_.row(unscale)[anchor_row];
+  rows_.row(energy)[row] =
+      simd::kernels().shift(floats, static_cast<float>(1 / undo), inputs_.row(anchor_row),
+                            inputs_.cols(), inputs_.row(row));
+  return rows_.row(energy)[row] < 1e12;
+}
+
 void Embedder::add(SetReader& reader, Index first, Index count, bool anchored) {
   const Index width = embedding_.inputs();
   const auto& landmarks = embedding_.landmarks_;
@@ -160,6 +171,9 @@ void Embedder::add(SetReader& reader, Index first, Index count, bool anchored) {
   }
   double anchor_peak = 0;
   for (Index i = 0; i < count; ++i) {
+    if (anchor_peak > 1e-30 && anchor_peak < 1e30 &&
+        add_near_anchor(reader.floats_of(first + i), run.first, run.first + i))
+      continue;
     const bool is_anchor = run.anchored && i == 0;
     double* frame = recent_.row(is_anchor ? anchor : current);
     const double peak = reader.read(first + i, frame);

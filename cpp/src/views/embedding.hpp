@@ -113,6 +113,7 @@ class Embedder {
     bool rough = false;
     float common = 0;  // what was taken off its first frame
   };
+  bool add_near_anchor(const void* floats, Index anchor_row, Index row);
   void multiply_roughly(const Job& job);
   void find_kernel_values(const Job& job);
   const Embedding& embedding_;

@@ -164,6 +164,29 @@ double narrow(const double* x, const double* origin, double scale, Index count, 
   return total;
 }
 
+float shift(const void* x, float scale, const float* origin, Index count, float* out) {
+  constexpr Index chains = 4;
+  const char* const bytes = static_cast<const char*>(x);
+  Floats energy[chains] = {};
+  Index i = 0;
+  while (i + chains * lanes<float> <= count) {
+    SOFTSPAN_UNROLL for (Index chain = 0; chain < chains; ++chain, i += lanes<float>) {
+      Floats value;
+      std::memcpy(&value, bytes + i * sizeof(float), sizeof value);
+      value = value * scale - load(origin + i);
+      store(out + i, value);
+      energy[chain] += value * value;
+    }
+  }
+  float total = sum<float>(energy[0] + energy[1] + energy[2] + energy[3]);
+  for (; i < count; ++i) {
+    std::memcpy(out + i, bytes + i * sizeof(float), sizeof(float));
+    out[i] = out[i] * scale - origin[i];
+    total += out[i] * out[i];
+  }
+  return total;
+}
+
 double restore(const float* x, double scale, const double* origin, Index count,
                double* SOFTSPAN_RESTRICT out) {
   std::int64_t peak = 0;

@@ -46,6 +46,7 @@ const Kernels SOFTSPAN_ISA = {
     {widen<std::uint8_t, std::uint8_t>, widen<std::uint16_t, std::uint16_t>,
      widen<float, std::uint32_t>, widen<double, std::uint64_t>},
     narrow,
+    shift,
     restore,
     add_moments,
     bisect,

@@ -153,6 +153,8 @@ struct Kernels {
   double (*widen[4])(const void* in, Index count, double* out);
   /// out = (x - origin) * scale. Returns the squared norm of out.
   double (*narrow)(const double* x, const double* origin, double scale, Index count, float* out);
+  /// out = x * scale - origin, for floats x, however aligned. Returns the squared norm of out.
+  float (*shift)(const void* x, float scale, const float* origin, Index count, float* out);
   /// out = x * scale + origin. Returns the greatest magnitude, as `widen` does.
   double (*restore)(const float* x, double scale, const double* origin, Index count, double* out);
   /// sums += x, and squares += x^2.
