@@ -58,7 +58,7 @@ class Blend:
             np.concatenate([s for s, y in zip(sets, labels) if y == c]) for c in self.classes
         ]
         white = whitener(by_class, 0.01 if few else 1, few)
-        projection = softspan.GCMSM().fit(sets, labels).projection_
+        projection = softspan.GCMSM(class_vectors=0).fit(sets, labels).projection_
         self.views = [
             (1, lambda s: soft_basis(s @ projection, 1)),
             (1, lambda s: white(s).mean(0)[None]),

@@ -18,7 +18,9 @@ const simd::Products<T>& products() {
 /// Shares out the panels of a product's right side: calls part(first panel, panels, worker).
 template <class Part>
 void share_panels(Index rows, Index depth, Index panels, const Job& job, const Part& part) {
-  const Index step = (panels + 3 * job.threads() - 1) / (3 * job.threads()) * 3;
+  // Whole tiles of three panels, unless that would leave a thread far less to do.
+  const Index unit = panels > 12 * job.threads() ? 1 : 3;
+  const Index step = (panels + unit * job.threads() - 1) / (unit * job.threads()) * unit;
   // With few rows the time goes on reading that side.
   const Index work = std::max<Index>(rows, 8) * depth * simd::panel<float>;
   job.for_ranges(panels, std::min<Index>(step, rows > 500 ? 12 : 96), real(work), part);

@@ -12,7 +12,7 @@
 namespace softspan {
 
 struct Screen {
-  static constexpr Index step = 8;
+  static constexpr Index step = 6;  ///< rows: one tile of a product, and more than the usual m
 
   Padded<std::int32_t>
       bytes;             ///< a row for each panel of gallery rows; empty without byte products
