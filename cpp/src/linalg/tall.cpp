@@ -39,6 +39,7 @@ struct Scatter {
 
   template <class T>
   static Scatter of(const RowParts& rows, const Job& job) {
+    require_order(rows.cols);
     Matrix sum = Matrix::Zero(rows.cols, rows.cols);
     MatrixOf<T> room;
     MatrixOf<T> part(rows.cols, rows.cols);

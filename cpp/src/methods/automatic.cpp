@@ -3,10 +3,8 @@
 // head on those. docs/methods.md gives the steps. It takes any number of classes, from one.
 #include "methods/automatic.hpp"
 
-#include <numeric>
-
 #include "heads/centres.hpp"
-#include "methods/families.hpp"
+#include "methods/holding_out.hpp"
 #include "views/patch_view.hpp"
 
 namespace softspan {
@@ -16,76 +14,14 @@ constexpr Index landmark_sets = 128;
 constexpr double mean_penalty = 3;
 constexpr std::array subspace_penalties = {0.1, 1.0, 10.0, 1000.0};  // the first, unless beaten
 constexpr double standard_errors = 2;                                // by this many
-constexpr Index most_held_out = 500;
-constexpr Index fewest_held_out = 8;
-constexpr Index sets_per_axis = 4;       // with fewer, the whitening remembers its sets
-constexpr Index sets_to_spare = 5;       // a class of so many can do without a third of them
-constexpr double related_share = 0.025;  // of the sets; no more copies flatter little
+constexpr Index sets_per_axis = 4;  // with fewer, the whitening remembers its sets
+constexpr Index sets_to_spare = 5;  // a class of so many can do without a third of them
 constexpr double usual_sharpness = 25;
 
 Vector penalties(const Description& sets, double subspace_penalty) {
   Vector all = Vector::Constant(sets.features.cols(), mean_penalty);
   all.head(sets.subspace_map.rows()).setConstant(std::max(subspace_penalty, 1e-6));
   return all;
-}
-
-// What is held out as one: a family of copies or overlapping windows, or else a set.
-struct Units {
-  std::vector<Index> of_set;  // its first set
-  Index count = 0;
-  bool honest = true;  // false if sets stand in for families, since most classes have only one
-
-  explicit Units(const Lesson& lesson) : of_set(families_of(lesson)) {
-    Eigen::ArrayXi families = Eigen::ArrayXi::Zero(lesson.classes.count());
-    for (Index set = 0; set < length(of_set); ++set)
-      families[lesson.classes.of_set[set]] += of_set[set] == set ? 1 : 0;
-    count = families.sum();
-    const bool related = real(count) < (1 - related_share) * real(of_set.size());
-    honest = !related || 2 * (families > 1).count() > (lesson.counts().array() > 1).count();
-    if (related && honest) return;
-    std::iota(of_set.begin(), of_set.end(), 0);
-    count = length(of_set);
-  }
-};
-
-// The sets in a random order in which the classes take turns, and each set's turn in its class,
-// which the sets of a family share.
-struct Turns {
-  std::vector<Index> order;
-  std::vector<Index> turn;
-  std::vector<Index> families;  // of each class
-
-  Turns(const Classes& classes, const std::vector<Index>& family, Chance& chance)
-      : order(chance.some(length(family), length(family))),
-        turn(order.size(), -1),
-        families(classes.count()) {
-    std::vector<Index> taken(classes.count());
-    std::vector<Index> place(order.size());
-    for (const Index set : order) {
-      place[set] = taken[classes.of_set[set]]++;
-      if (turn[family[set]] < 0) turn[family[set]] = families[classes.of_set[set]]++;
-      turn[set] = turn[family[set]];
-    }
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return place[a] < place[b]; });
-  }
-};
-
-// The sets of one in `every` of the families that have a classmate, or none if those are too few to
-// judge by.
-std::vector<Index> hold_out(const Classes& classes, const Turns& turns,
-                            const std::vector<Index>& landmarks, Index every, Chance& chance) {
-  std::vector<Index> held;
-  for (const Index set : chance.some(length(turns.turn), length(turns.turn))) {
-    if (turns.families[classes.of_set[set]] > 1 && (turns.turn[set] + 1) % every == 0)
-      held.push_back(set);
-  }
-  std::stable_partition(held.begin(), held.end(), [&](Index set) {
-    return !std::binary_search(landmarks.begin(), landmarks.end(), set);
-  });
-  const bool suffice = classes.count() > 1 && length(held) >= fewest_held_out;
-  held.resize(suffice ? std::min(length(held), most_held_out) : 0);
-  return held;
 }
 
 // How a head with one penalty does on the held-out sets.
