@@ -230,7 +230,8 @@ std::unique_ptr<WindowScorer> BlendedMatcher::window(Index frames) const {
 }  // namespace
 
 Gallery gallery_of(const Portraits& portraits, const Job& job) {
-  return {PackedBases(portraits.bases, portraits.means.cols(), 1, job), Measure::energy, job};
+  return {PackedBases(portraits.bases, portraits.means.cols(), 1, job), Measure::energy, job,
+          Rounding::unsettled};
 }
 
 BlendedView BlendedView::of(SetTransform transform, Lift lift, Gallery landmarks,
@@ -245,7 +246,8 @@ BlendedView BlendedView::read(const ArchiveReader& archive, Index features, Inde
   SetTransform transform = SetTransform::read(archive, features, lags);
   Lift lift = Lift::read(archive, transform.outputs(features));
   const Index count = archive.indices("blend.landmarks", 1, sets)[0];
-  Gallery landmarks(PackedBases(archive, count, lift.outputs(), 1), Measure::energy, {});
+  Gallery landmarks(PackedBases(archive, count, lift.outputs(), 1), Measure::energy, {},
+                    Rounding::unsettled);
   const MatrixOf<float> means = archive.matrix<float>("blend.means", sets, lift.outputs());
   return of(std::move(transform), std::move(lift), std::move(landmarks), means,
             count < sets ? MatrixOf<float>(archive.matrix<float>("blend.combinations", sets, count))

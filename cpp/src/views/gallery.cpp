@@ -13,14 +13,15 @@ double reading_cost(double bytes) {
 
 }  // namespace
 
-Gallery::Gallery(PackedBases bases, Measure measure, const Job& job, bool rounds)
+Gallery::Gallery(PackedBases bases, Measure measure, const Job& job, Rounding rounding)
     : bases_(std::move(bases)),
       measure_(measure),
+      rounding_(rounding),
       sets_(real(bases_.size())),
       rows_(real(bases_.rows().count())),
       depth_(real(bases_.rows().depth())) {
   if (measure != Measure::energy) return;
-  if (rounds) bases_.round(job);
+  if (rounding != Rounding::none) bases_.round(job);
   if ((sets_ >= screened_sets && depth_ >= 32) || is_forced(Route::screen))
     screen_.emplace(bases_, job);
   // Stored operators keep a large gallery within 2.5 times its bases.
@@ -105,7 +106,8 @@ void Gallery::Search::run(const Padded<float>* queries, Matrix& out, const Job& 
                    bases.compare(stack_.rows, stack_.starts.data(), bases.rows().right(), sets,
                                  gallery_.measure_, out, workers_[worker]);
                  });
-    for (Index q = 0; rough && q < count_; ++q) settle(queries[q], out.row(q), workers_[0]);
+    if (!rough || gallery_.rounding_ == Rounding::unsettled) return;
+    for (Index q = 0; q < count_; ++q) settle(queries[q], out.row(q), workers_[0]);
   }
 }
 

@@ -28,10 +28,14 @@ class Operators {
 /// What 16-bit products may move a query's similarities by, as a share of its best.
 constexpr double rough_error = 1.7e-4;
 
+/// Whether queries' products may be in 16-bit integers, and if so whether those in doubt are then
+/// settled in float32. Scores that only feed a linear head need not be.
+enum class Rounding : std::uint8_t { none, settled, unsettled };
+
 class Gallery {
  public:
-  /// `rounds`: queries' products may be in 16-bit integers.
-  Gallery(PackedBases bases, Measure measure, const Job& job, bool rounds = true);
+  Gallery(PackedBases bases, Measure measure, const Job& job,
+          Rounding rounding = Rounding::settled);
 
   const PackedBases& bases() const { return bases_; }
   Measure measure() const { return measure_; }
@@ -78,6 +82,7 @@ class Gallery {
 
   PackedBases bases_;
   Measure measure_;
+  Rounding rounding_;
   double sets_;
   double rows_;
   double depth_;

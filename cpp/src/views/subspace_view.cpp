@@ -32,7 +32,7 @@ double SubspaceView::compare(const InputSpec& spec, const Frames& first, const F
       .encode(InputSet::list(Sets{first, second}).data(), 2, weights, bases, job);
   if (bases[0].rows() == 0 || bases[1].rows() == 0) return 0;
   const Gallery pair(PackedBases(bases, embedding.outputs(), weights.m, job), gallery.measure(),
-                     job, false);
+                     job, Rounding::none);
   const Matrix all = pair.similarities(job);
   return std::min((all(0, 1) + all(1, 0)) / 2 / std::sqrt(all(0, 0) * all(1, 1)), 1.0);
 }
@@ -92,7 +92,7 @@ Matrix similarities_between(const InputSpec& spec, const Sets& first, const Sets
   Bases bases;
   encoder.encode(InputSet::list(second).data(), length(second), weights, bases, job);
   const Gallery gallery(PackedBases(bases, spec.length, weights.m, job), Measure::energy, job,
-                        false);
+                        Rounding::none);
   bases.resize(first.size());
   if (&first != &second)
     encoder.encode(InputSet::list(first).data(), length(first), weights, bases, job);
