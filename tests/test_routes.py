@@ -21,6 +21,7 @@ CHOICES = [
     ("single_solve", "double_solve"),
     ("eigenvectors", "complement", "filter"),
     ("gram", "scatter"),
+    ("double_gram", "single_gram"),
     ("whole_basis", "deflated_basis"),
     ("bases", "operators", "screen"),
     ("stored_operators", "made_operators"),
@@ -36,7 +37,7 @@ REACHED_THROUGH = {
     "group_bounds": ["screen"],
     "byte_screen": ["screen"],
 }
-NOT_ALWAYS_OPEN = {"separate_vectors", "screen", "kept_products"}
+NOT_ALWAYS_OPEN = {"separate_vectors", "single_gram", "screen", "kept_products"}
 NEED_OTHER_SETS = {"unit_rows", "whole_rows", "merged_rows"}
 SETS, LABELS, QUERIES, _ = split_sets(9, 4, 12, 130, queries=1)
 

@@ -2,9 +2,15 @@
 #include <random>
 
 #include "input/set_reader.hpp"
-#include "platform/simd/kernels.hpp"
 
 namespace softspan {
+
+KeptSet KeptSet::factor(MatrixOf<float> rows, double log_scale) {
+  Vector squares = Vector::NullaryExpr(rows.rows(), [&](Index i) {
+    return simd::kernels().squared_norm(rows.row(i).data(), rows.cols());
+  });
+  return {std::move(rows), {}, log_scale, 0, std::move(squares)};
+}
 
 KeptSet SetReader::keep(const InputSet& set) {
   open(set);
@@ -16,19 +22,34 @@ KeptSet SetReader::keep(const InputSet& set) {
   for (Index i = 0; i < std::min<Index>(count, 3); ++i)
     sizes.emplace_back(read(i, frame.data()), i);
   std::sort(sizes.begin(), sizes.end());
-  read(sizes[(sizes.size() - 1) / 2].second, kept.origin.data());
+  const double peak = read(sizes[(sizes.size() - 1) / 2].second, kept.origin.data());
+  const bool in_floats = set.kept == nullptr && has_floats() && peak > 1e-10 && peak < 1e10;
+  const double unit = unit_scale(peak);
+  const Eigen::RowVectorXf base = (kept.origin * unit).cast<float>();
 
-  Vector scales(count);
+  Vector scales = Vector::Constant(count, unit);  // of the rows as written; 0 for zeros
+  double reach = 1e-300;
   for (Index i = 0; i < count; ++i) {
+    if (in_floats) {
+      const simd::Extent extent = shift(i, unit, base.data(), kept.rows.row(i).data());
+      if (extent.energy < 1e30F && (extent.peak == 0 || extent.peak > 1e-20F)) {
+        reach = std::max(reach, extent.peak / unit);
+        if (extent.peak == 0) scales[i] = 0;
+        continue;
+      }
+    }
     if (read(i, frame.data()) >= 1e100) refuse(i, "this method takes values below 1e100");
-    scales[i] = unit_scale(std::max((frame - kept.origin).cwiseAbs().maxCoeff(), 1e-300));
+    const double farthest = std::max((frame - kept.origin).cwiseAbs().maxCoeff(), 1e-300);
+    reach = std::max(reach, farthest);
+    scales[i] = unit_scale(farthest);
     simd::kernels().narrow(frame.data(), kept.origin.data(), scales[i], frame.size(),
                            kept.rows.row(i).data());
   }
   require_signal();
-  const double scale = scales.minCoeff();
+  const double scale = unit_scale(reach);
   for (Index i = 0; i < count; ++i) {
-    if (scales[i] != scale) kept.rows.row(i) *= static_cast<float>(scale / scales[i]);
+    if (scales[i] > 0 && scales[i] != scale)
+      kept.rows.row(i) *= static_cast<float>(scale / scales[i]);
   }
   kept.origin /= scale_;
   kept.log_scale = -std::ilogb(scale) - std::ilogb(scale_);

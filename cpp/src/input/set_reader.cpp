@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "platform/simd/kernels.hpp"
-
 namespace softspan {
 namespace {
 
@@ -228,10 +226,19 @@ const float* SetReader::features_of(Index frame) {
   return &extracted_[(frame - first_extracted_) * spec_.length];
 }
 
-const void* SetReader::floats_of(Index frame) {
-  if (set_.kept != nullptr || !spec_.transform.is_identity()) return nullptr;
-  if (is_image()) return features_of(frame);
-  return set_.frames.scalar == Scalar::float32 ? values_of(frame) : nullptr;
+bool SetReader::has_floats() const {
+  const bool plain_unit =
+      set_.kept == nullptr || is_factor() || std::abs(set_.kept->log_scale) < 25;
+  return plain_unit && scale_ == 1 && spec_.transform.is_identity() &&
+         (is_image() || set_.frames.scalar != Scalar::float64);
+}
+
+simd::Extent SetReader::shift(Index frame, double scale, const float* base, float* out) {
+  if (set_.kept != nullptr && !is_factor()) scale *= std::exp2(set_.kept->log_scale);
+  const Scalar scalar = is_image() ? Scalar::float32 : set_.frames.scalar;
+  return simd::kernels().shift[static_cast<int>(scalar)](
+      is_image() ? features_of(frame) : values_of(frame), static_cast<float>(scale), base,
+      spec_.length, out);
 }
 
 double SetReader::read_plain(Index frame, double* out) {

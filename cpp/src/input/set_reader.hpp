@@ -3,6 +3,7 @@
 
 #include "extractors/extractor.hpp"
 #include "platform/job.hpp"
+#include "platform/simd/kernels.hpp"
 #include "softspan/options.hpp"
 #include "transforms/set_transform.hpp"
 
@@ -51,7 +52,9 @@ struct KeptSet {
   RowVector origin;
   double log_scale = 0;
   double log_weight = 0;  ///< each frame stands for 4^log_weight of the set's own
+  Vector squares = {};    ///< of a factor: its rows' squared norms
 
+  static KeptSet factor(MatrixOf<float> rows, double log_scale = 0);
   /// Of a set that has its frames.
   template <class Places>
   KeptSet columns(const Places& places) const {
@@ -110,9 +113,12 @@ class SetReader {
   void open(const InputSet& set);
   /// Writes the frame's vector and returns its greatest magnitude.
   double read(Index frame, double* out);
-  /// The frame's vector as it lies, unchecked, if that is float32 and needs no transform; else
-  /// null.
-  const void* floats_of(Index frame);
+  /// Whether shift() can read the set: in float32, and with no transform.
+  bool has_floats() const;
+  /// out = frame * scale - base, in one pass, unchecked. It leaves out a kept set's origin, so only
+  /// the differences of frames are right. `scale` must be a power of two.
+  simd::Extent shift(Index frame, double scale, const float* base, float* out);
+  bool is_factor() const { return set_.is_factor(); }
   /// The vector of an image, and if it starts a batch, of the rest of that batch.
   const float* features_of(Index frame);
   /// Throws if every frame read since open() was zero.

@@ -103,13 +103,10 @@ class Packed {
     return {panels_.row(first_panel), panels_.stride(), lanes};
   }
 
-  /// Copy consecutive vectors, as rows, in and out.
-  void set(Index first, const Eigen::Ref<const MatrixOf<float>>& vectors) {
-    visit(panels_, first, vectors, [](float& packed, float value) { packed = value; });
-  }
-  void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const {
-    visit(panels_, first, vectors, [](float packed, float& value) { value = packed; });
-  }
+  /// Copy consecutive vectors, as rows, in and out. `scales`, if given, multiply them.
+  void set(Index first, const Eigen::Ref<const MatrixOf<float>>& vectors,
+           const float* scales = nullptr);
+  void get(Index first, Eigen::Ref<MatrixOf<float>> vectors) const;
   MatrixOf<float> rows() const {
     MatrixOf<float> all(count_, depth_);
     get(0, all);
@@ -124,18 +121,6 @@ class Packed {
   }
 
  private:
-  // In tiles that stay in the first-level cache.
-  template <class Panels, class Vectors, class Copy>
-  static void visit(Panels& panels, Index first, Vectors& vectors, const Copy& copy) {
-    for (Index start = 0; start < vectors.cols(); start += 256) {
-      const Index end = std::min(vectors.cols(), start + 256);
-      for (Index row = 0; row < vectors.rows(); ++row) {
-        auto* lane = panels.row((first + row) / lanes) + (first + row) % lanes;
-        for (Index k = start; k < end; ++k) copy(lane[k * lanes], vectors(row, k));
-      }
-    }
-  }
-
   Padded<float> panels_;
   Index count_ = 0;
   Index depth_ = 0;

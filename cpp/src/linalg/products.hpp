@@ -34,6 +34,18 @@ void multiply(const Padded<T>& a, Index first, Index rows, simd::Right<T> b, Ind
   products<T>().multiply(a.left(first), b, out.out(), rows, a.cols(), panels, false);
 }
 
+/// The rows of a matrix from one on, as a product's right side.
+template <class T>
+struct RowsFrom {
+  const Padded<T>& matrix;
+  Index first;
+
+  Index panels() const { return matrix.panels(); }
+  simd::Right<T> right(Index panel) const {
+    return {matrix.row(first) + panel * simd::panel<T>, simd::panel<T>, matrix.stride()};
+  }
+};
+
 /// out = a b, for a Padded or Packed b of `cols` columns.
 template <class T, class Operand>
 void multiply(const Padded<T>& a, const Operand& b, Index cols, Padded<T>& out, const Job& job) {
@@ -80,14 +92,18 @@ inline void multiply_lower(const Padded<float>& a, const Packed& b, Padded<float
       });
 }
 
-/// The lower triangle of out += a a^T.
+/// The lower triangle of out += a a^T, for some rows of a.
+template <class T>
+void add_gram(const Padded<T>& a, Span rows, Padded<double>& out, const Job& job = {}) {
+  const Index strip = job.threads() == 1 ? 60 : rows.count > 100 ? 30 : 15;
+  job.for_ranges(rows.count, strip, real(rows.count * a.cols()), [&](Index i, Index height, int) {
+    products<T>().add_dots(a.in(rows.first + i), a.in(rows.first), out.out(i), height, i + height,
+                           a.padded_cols(), i);
+  });
+}
 template <class T>
 void add_gram(const Padded<T>& a, Padded<double>& out, const Job& job = {}) {
-  job.for_ranges(a.rows(), a.rows() > 100 ? 20 : 10, real(a.rows() * a.cols()),
-                 [&](Index i, Index height, int) {
-                   products<T>().add_dots(a.in(i), a.in(), out.out(i), height, i + height,
-                                          a.padded_cols());
-                 });
+  add_gram(a, {0, a.rows()}, out, job);
 }
 
 /// Rows `col` to `col + width` of a^T a, as far as the diagonal.

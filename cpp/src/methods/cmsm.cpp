@@ -9,7 +9,7 @@ namespace {
 Trained train_cmsm(const Training& training) {
   const Options& options = training.options;
   // A kernel's frames cost too much to be read a second time.
-  Subspaces sets(training, options.mono || has_kernel(options) ? Reads::all : Reads::matched);
+  Subspaces sets(training, options.mono || has_kernel(options) ? Reads::all : Reads::leading);
   const std::vector<MatrixView> spans = sets.class_spans();
   const auto d = [&] {
     return vectors_below(options.tau.value_or(paper_tau), spans, training.job);

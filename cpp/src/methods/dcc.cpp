@@ -88,7 +88,7 @@ Trained train_dcc(const Training& training) {
   const Weights weights{Weighting::binary, (training.chosen.m = training.options.match_m).value()};
   Index m = 1;
   for (const auto& factor : sets.factors)
-    m = std::max(m, weights_of_factor(factor->rows, weights).size());
+    m = std::max(m, weights_of_factor(*factor, weights).size());
 
   Matrix stacked = Matrix::Zero(count * m, sets.dimensions);  // a lower rank leaves zero rows
   std::vector<Index> class_start;
@@ -96,7 +96,7 @@ Trained train_dcc(const Training& training) {
   for (const std::vector<Index>& members : training.classes.members) {
     const Index start = length(class_start);
     for (const Index set : members) {
-      const Matrix basis = basis_of_factor(sets.factors[set]->rows, weights);
+      const Matrix basis = basis_of_factor(*sets.factors[set], weights);
       stacked.middleRows(length(class_start) * m, basis.rows()) = basis;
       class_start.push_back(start);
       class_size.push_back(length(members));

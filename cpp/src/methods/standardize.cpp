@@ -28,10 +28,10 @@ Moments moments_of(const KeptSets& all, const Job& job) {
   job.for_each(length(sets), cost::reading * real(sets[0]->rows.size()),
                [&](Index i, int, const Job&) {
                  const KeptSet& set = *sets[i];
-                 RowVector sum = RowVector::Zero(means.cols());
-                 RowVector squares = sum;
-                 for (const auto row : set.rows.rowwise())
-                   simd::kernels().add_moments(row.data(), row.size(), sum.data(), squares.data());
+                 RowVector sum(means.cols());
+                 RowVector squares(means.cols());
+                 simd::kernels().column_moments({set.rows.data(), sum.size()}, set.rows.rows(),
+                                                sum.size(), sum.data(), squares.data());
                  const double count = real(set.rows.rows());
                  const double scale = std::exp2(set.log_scale) * unit;
                  means.row(i) = set.origin * unit + sum * (scale / count);
@@ -93,10 +93,10 @@ SetTransform choose_standardize(const Training& training) {
       const InputSpec spec =
           InputSpec::vectors(training.spec.length, transform_for(tried, moments));
       const KeptSets sets = picked(training.sets, trial.sets);
-      return trial.run(
-          Encoder(spec, Embedding(spec.length)).factors(InputSet::list(sets), training.job),
-          matching_weights(training.options, automatic_m(spec.length)), Measure::energy,
-          training.job)[1];
+      return trial.run(Encoder(spec, Embedding(spec.length))
+                           .factors(InputSet::list(sets), training.job, Precision::exact),
+                       matching_weights(training.options, automatic_m(spec.length)),
+                       Measure::energy, training.job)[1];
     };
     if (!trial.enough || !outcome(*kind).beats(outcome(Standardize::scale)))
       kind = Standardize::scale;

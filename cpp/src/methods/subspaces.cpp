@@ -7,7 +7,7 @@ namespace {
 // A row this light moves a solution by about its square.
 constexpr double training_weight = 1e-6;
 
-MatrixOf<float> pooled_factor(const KeptSets& factors, const Job& job) {
+KeptSet pooled_factor(const KeptSets& factors, const Job& job) {
   double greatest = -std::numeric_limits<double>::infinity();
   for (const auto& factor : factors) greatest = std::max(greatest, factor->log_scale);
   std::vector<Matrix> parts;
@@ -15,7 +15,7 @@ MatrixOf<float> pooled_factor(const KeptSets& factors, const Job& job) {
     parts.emplace_back(factor->rows.cast<double>() * std::exp2(factor->log_scale - greatest));
   const Eigenpairs axes =
       principal_axes(stack({parts.begin(), parts.end()}), parts[0].cols(), rank_tolerance, job);
-  return (axes.values.cwiseSqrt().asDiagonal() * axes.vectors).cast<float>();
+  return KeptSet::factor((axes.values.cwiseSqrt().asDiagonal() * axes.vectors).cast<float>());
 }
 
 // The mean of the sets' leading directions, which is near the frames' own where they share much.
@@ -44,15 +44,21 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
         transform_.is_identity() ? factors : keep_frames(spec, sets, false, job), training.options,
         job);
   }
+  bool high_rank = false;
   if (!sets[0].is_factor()) {
     Encoder encoder(spec, embedding_);
     // Choosing m needs the data's rank, which their leading rows most often show.
-    brief_ = reads == Reads::matched && matched_rows() > 0 &&
+    brief_ = reads != Reads::all && matched_rows() > 0 &&
              (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
-    factors = encoder.factors(sets, job, brief_ ? matched_rows() : 0);
-    if (brief_ && automatic && !has_high_rank(factors)) {
-      factors = encoder.factors(sets, job);
+    const auto precision = [&] {
+      return reads == Reads::matched && (brief_ || matched_rows() == 0) ? Precision::single
+                                                                        : Precision::exact;
+    };
+    factors = encoder.factors(sets, job, precision(), brief_ ? matched_rows() : 0);
+    high_rank = brief_ && automatic && has_high_rank(factors);
+    if (brief_ && automatic && !high_rank) {
       brief_ = false;
+      factors = encoder.factors(sets, job, precision());
     }
   }
   for (Index i = 0; i < length(sets); ++i) {
@@ -61,7 +67,7 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
                                           : "is too far from every landmark: lower gamma");
   }
   dimensions = embedding_.outputs();
-  data_rank = crowded_rank(factors, dimensions);
+  data_rank = high_rank ? dimensions : crowded_rank(factors, dimensions);
   signal_m = choose_m(*this);
   m = training.options.m.value();
 }
@@ -80,13 +86,13 @@ Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job&
   const KeptSets members = picked(factors, training.classes.members[class_index]);
   if (training.options.mono) return basis_of_factor(pooled_factor(members, job), weights);
   std::vector<Vector> lengths;
-  for (const auto& factor : members) lengths.push_back(weights_of_factor(factor->rows, weights));
+  for (const auto& factor : members) lengths.push_back(weights_of_factor(*factor, weights));
   if (most > 0) thin_out(lengths, most, m);
   std::vector<Index> starts = {0};
   for (const Vector& own : lengths) starts.push_back(starts.back() + own.size());
   Matrix bases(starts.back(), dimensions);
   for (Index i = 0; i < length(members); ++i)
-    write_basis(members[i]->rows, lengths[i], bases.middleRows(starts[i], lengths[i].size()));
+    write_basis(*members[i], lengths[i], bases.middleRows(starts[i], lengths[i].size()));
   return bases;
 }
 
@@ -128,7 +134,9 @@ SubspaceView Subspaces::view(const Matrix& projection) {
     Embedding alone(projection, job);
     if (embedding_.identity()) alone.round(common_direction(factors), job);
     factors = Encoder(InputSpec::vectors(dimensions, brief_ ? transform_ : SetTransform()), alone)
-                  .factors(InputSet::list(brief_ ? training.sets : factors), job, matched_rows());
+                  .factors(InputSet::list(brief_ ? training.sets : factors), job,
+                           measure == Measure::energy ? Precision::single : Precision::exact,
+                           matched_rows());
     embedding_ =
         embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);
   }

@@ -8,8 +8,9 @@ namespace softspan {
 
 constexpr double paper_tau = 0.9999;
 
-/// What a method reads of `Subspaces::factors`: all rows, or only those that it matches with.
-enum class Reads : std::uint8_t { all, matched };
+/// What a method reads of `Subspaces::factors`: all rows; the first m, to learn from; or only
+/// those that it matches with.
+enum class Reads : std::uint8_t { all, leading, matched };
 
 class Subspaces {
  public:

@@ -23,8 +23,7 @@ Index above_noise(const KeptSets& factors, Index m, const Job& job) {
   const Vector between = principal_axes(firsts, m, rank_tolerance, job).values;
   for (Index k = 1; k < between.size(); ++k) {
     const auto is_faint = [&](const auto& set) {
-      return set->rows.rows() > k &&
-             set->rows.row(k).squaredNorm() < faint * between[k] / between[0];
+      return set->rows.rows() > k && set->squares[k] < faint * between[k] / between[0];
     };
     if (2 * std::count_if(some.begin(), some.end(), is_faint) > length(some)) return k;
   }
@@ -81,19 +80,17 @@ bool Trial::Outcome::beats(const Outcome& holder) const {
 
 bool Trial::Outcome::is_safe() const { return (!hits).count() < clearly; }
 
-std::array<Trial::Outcome, 2> Trial::run(KeptSets factors, Weights weights, Measure measure,
+std::array<Trial::Outcome, 2> Trial::run(const KeptSets& factors, Weights weights, Measure measure,
                                          const Job& job) const {
   // Its cost is bounded by leaving out rows that change little.
   const Index dimensions = factors[0]->rows.cols();
   const Index most = std::max({Index{12}, weights.m + 1, 8192 / dimensions});
-  for (auto& factor : factors) {
-    if (factor->rows.rows() > most)
-      factor = std::make_shared<const KeptSet>(KeptSet{factor->rows.topRows(most), {}});
-  }
   if (weights.weighting != Weighting::binary) weights.lightest = light_row;
-  const SubspaceView view =
-      SubspaceView::of(std::move(factors), Embedding(dimensions), weights, measure, false, job);
-  Matrix scores = view.gallery.similarities(job);
+  std::vector<Vector> lengths;
+  for (const auto& factor : factors) lengths.push_back(weights_of_factor(*factor, weights, most));
+  const Gallery gallery(PackedBases(factors, lengths, true, weights.m, job), measure, job,
+                        Rounding::none);
+  Matrix scores = gallery.similarities(job);
   scores.diagonal().setZero();
 
   std::array<Outcome, 2> outcomes;
@@ -109,7 +106,7 @@ std::array<Trial::Outcome, 2> Trial::run(KeptSets factors, Weights weights, Meas
     }
     outcome.attracted = votes.maxCoeff() >= clearly && 2 * votes.maxCoeff() > queries_;
     for (Index set = 0; set < scores.cols(); ++set)
-      scores.col(set) /= norm_of(view.gallery.bases().self_similarities()[set], weights, measure);
+      scores.col(set) /= norm_of(gallery.bases().self_similarities()[set], weights, measure);
   }
   return outcomes;
 }
@@ -155,8 +152,8 @@ void choose_matching(const Subspaces& sets, const KeptSets& factors) {
   // Eq. 14 favours the sets of greatest self-similarity, and a mean cosine those of least rank.
   RowVector pull(length(factors));
   for (Index i = 0; i < pull.size(); ++i)
-    pull[i] = norm_of(weights_of_factor(factors[i]->rows, paper).array().pow(4).sum(), paper,
-                      sets.measure);
+    pull[i] =
+        norm_of(weights_of_factor(*factors[i], paper).array().pow(4).sum(), paper, sets.measure);
   const bool may_normalize = norm_is_free && pull.maxCoeff() > (1 + tied_share) * pull.minCoeff();
   std::vector<Index> suspects;
   rank_best(pull, std::min(suspected_sets, pull.size()), suspects);

@@ -41,7 +41,7 @@ class Trial {
     bool is_safe() const;
   };
   /// The outcome without and with normalising, for the factors of `sets`.
-  std::array<Outcome, 2> run(KeptSets factors, Weights weights, Measure measure,
+  std::array<Outcome, 2> run(const KeptSets& factors, Weights weights, Measure measure,
                              const Job& job) const;
 
   std::vector<Index> sets;  ///< the sample, then the suspects

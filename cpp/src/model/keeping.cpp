@@ -28,7 +28,8 @@ KeptSet keep_moments(InputSpec spec, InputSet set, const Job& job) {
   spec.transform.origin = (first + sum / real(set.frames.count)) / reader.scale();
   spec.transform.scale = (reach / widest).cwiseInverse().cwiseMin(1e300 / widest * reader.scale());
   set.is_part = true;
-  const KeptSet factor = *Encoder(spec, Embedding(spec.length)).factors({set}, job)[0];
+  const KeptSet factor =
+      *Encoder(spec, Embedding(spec.length)).factors({set}, job, Precision::exact)[0];
 
   const Index rank = factor.rows.rows();
   KeptSet kept{MatrixOf<float>::Zero(std::max<Index>(2 * rank, 1), spec.length),
@@ -65,7 +66,8 @@ KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Kee
                  "use fewer sets or frames, or fewer features");
 
   job.stage("reading sets");
-  if (keeps == Keeps::factor) return Encoder(spec, Embedding(spec.length)).factors(sets, job);
+  if (keeps == Keeps::factor)
+    return Encoder(spec, Embedding(spec.length)).factors(sets, job, Precision::exact);
   if (keeps == Keeps::frames) return keep_frames(spec, sets, false, job);
   KeptSets kept(sets.size());
   const double work = cost::copying * mean_frames(sets.data(), length(sets)) * real(spec.length);

@@ -92,7 +92,8 @@ KeptSets read_floats(const ArchiveReader& archive, const std::string& name, Inde
     require_intact(rows[i].rows() > 0 && (frames || rows[i].rowwise().squaredNorm().minCoeff() > 0),
                    "a kept set is empty");
     kept.push_back(std::make_shared<const KeptSet>(
-        KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0), log_weights[i]}));
+        frames ? KeptSet{std::move(rows[i]), origins.row(i), log_scales(i, 0), log_weights[i]}
+               : KeptSet::factor(std::move(rows[i]), log_scales(i, 0))));
   }
   return kept;
 }

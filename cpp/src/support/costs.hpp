@@ -16,6 +16,8 @@ constexpr double comparing = 10;      ///< a pair of frames' score with the best
 constexpr double eigenpair = 50'000;  ///< of a set's eigenproblem
 constexpr double reduction = 10;      ///< of that problem, times its order cubed
 
+constexpr int single_depth = 96;  ///< dimensions, from which a float32 Gram matrix pays
+
 // 16-bit integers, for a matrix of at least this depth and size.
 constexpr double short_product = 0.55;
 constexpr int short_depth = 96;

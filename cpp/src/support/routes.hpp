@@ -12,7 +12,7 @@
   X(cached_reduction) X(blocked_reduction) X(separate_vectors) X(clustered_vectors) \
   X(unit_rows) X(dense_solve) X(whole_rows) X(merged_rows) \
   X(single_solve) X(double_solve) X(eigenvectors) X(complement) X(filter) \
-  X(gram) X(scatter) X(whole_basis) X(deflated_basis) \
+  X(gram) X(scatter) X(double_gram) X(single_gram) X(whole_basis) X(deflated_basis) \
   X(bases) X(operators) X(screen) X(stored_operators) X(made_operators) \
   X(plain_screen) X(byte_screen) X(lone_bounds) X(group_bounds) \
   X(kept_products) X(fresh_window)

@@ -22,36 +22,38 @@ Index Weights::kept(const Eigen::Ref<const Vector>& values) const {
   return count;
 }
 
-Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
-  Vector values(factor.rows());
-  Index count = 0;
-  // Binary weights need the first m values, those that tie with the m-th, and one more.
-  while (count < factor.rows() && (count <= weights.m || weights.weighting != Weighting::binary ||
-                                   values[count - 1] >= values[weights.m - 1] * (1 - tied_share))) {
-    values[count] = factor.row(count).squaredNorm();
-    // Landmarks hold more of some of a kernel's vectors than of others, which must not reorder
-    // them.
-    if (count > 0 && values[count] > values[count - 1] * (1 + tied_share))
-      values[count] = values[count - 1] * (1 - 2 * tied_share);
-    ++count;
+Vector weights_of_factor(const KeptSet& factor, const Weights& weights, Index most) {
+  Vector values = factor.squares.head(std::min(most, factor.squares.size()));
+  // Landmarks hold more of some of a kernel's vectors than of others, which must not reorder them.
+  for (Index i = 1; i < values.size(); ++i) {
+    if (values[i] > values[i - 1] * (1 + tied_share))
+      values[i] = values[i - 1] * (1 - 2 * tied_share);
   }
-  return Vector::NullaryExpr(weights.kept(values.head(count)),
-                             [&](Index i) { return weights.of(values.head(count), i); });
+  return Vector::NullaryExpr(weights.kept(values), [&](Index i) { return weights.of(values, i); });
 }
 
-void write_basis(const MatrixOf<float>& factor, const Vector& lengths, Eigen::Ref<Matrix> out) {
-  for (Index i = 0; i < lengths.size(); ++i) {
-    simd::kernels().widen[static_cast<int>(Scalar::float32)](factor.row(i).data(), out.cols(),
-                                                             out.row(i).data());
-    out.row(i) *= lengths[i] / out.row(i).norm();
-  }
+void write_basis(const KeptSet& factor, const Vector& lengths, Eigen::Ref<Matrix> out) {
+  for (Index i = 0; i < lengths.size(); ++i)
+    out.row(i) = factor.rows.row(i).cast<double>() * (lengths[i] / std::sqrt(factor.squares[i]));
 }
 
-Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights) {
+Matrix basis_of_factor(const KeptSet& factor, const Weights& weights) {
   const Vector lengths = weights_of_factor(factor, weights);
-  Matrix basis(lengths.size(), factor.cols());
+  Matrix basis(lengths.size(), factor.rows.cols());
   write_basis(factor, lengths, basis);
   return basis;
+}
+
+// A basis moves by about the error over the m-th eigenvalue, or with binary weights over the gap
+// after it. The rank must be beyond doubt too.
+bool BasisSolver::bears(double error, const Weights& weights) const {
+  constexpr double greatest_move = 3e-5;
+  const auto found = eigen_.values();
+  const Index m = std::min(std::max(weights.m, weights.leading), found.size());
+  double margin = std::min(found[m - 1], 3 * found[found.size() - 1]);
+  for (Index k = weights.leading > 0 ? 1 : m; weights.are_few() && k <= m && k < found.size(); ++k)
+    margin = std::min(margin, found[k - 1] - found[k]);
+  return rank_ == found.size() && error < greatest_move * margin;
 }
 
 void BasisSolver::reserve(Index order) {

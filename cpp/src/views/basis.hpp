@@ -1,6 +1,7 @@
 // A set's weighted basis, Omega V^T, from its Gram or scatter matrix.
 #pragma once
 
+#include "input/set_reader.hpp"
 #include "linalg/symmetric_eigen.hpp"
 #include "softspan/options.hpp"
 
@@ -36,12 +37,14 @@ struct Weights {
   Index kept(const Eigen::Ref<const Vector>& values) const;
 };
 
-/// The weights and the weighted basis of a set given by its factor: orthogonal rows, longest first.
-Vector weights_of_factor(const MatrixOf<float>& factor, const Weights& weights);
-Matrix basis_of_factor(const MatrixOf<float>& factor, const Weights& weights);
+/// The weights and the weighted basis of a set given by its factor, as if it had `most` rows at
+/// most.
+Vector weights_of_factor(const KeptSet& factor, const Weights& weights,
+                         Index most = limits::frames);
+Matrix basis_of_factor(const KeptSet& factor, const Weights& weights);
 
 /// The same, from those weights.
-void write_basis(const MatrixOf<float>& factor, const Vector& lengths, Eigen::Ref<Matrix> out);
+void write_basis(const KeptSet& factor, const Vector& lengths, Eigen::Ref<Matrix> out);
 
 class BasisSolver {
  public:
@@ -53,6 +56,8 @@ class BasisSolver {
   const Padded<double>& axes(const Weights& weights, double noise, const Job& job = {});
   /// The eigenvalues that the last call needed, as far as the rank.
   Eigen::Map<const Vector> values() const { return {eigen_.values().data(), rank_}; }
+  /// Whether that call's result can bear such an error in the matrix's elements.
+  bool bears(double error, const Weights& weights) const;
   /// Makes room, so that nothing up to this order allocates.
   void reserve(Index order);
 

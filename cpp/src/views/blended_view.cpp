@@ -166,7 +166,7 @@ class KeptWindow final : public WindowScorer {
     lifted_.view().row(slot) = newest_.view();
     gram_.view().row(slot).setZero();
     products<float>().add_dots(newest_.in(), lifted_.in(), gram_.out(slot), 1, window.count,
-                               newest_.padded_cols());
+                               newest_.padded_cols(), window.count);
     gram_.view().col(slot) = gram_.view().row(slot).transpose();
     products<float>().multiply(newest_.left(), bases_.rows().right(), products_.out(slot), 1,
                                newest_.cols(), products_.panels(), false);

@@ -13,6 +13,8 @@ enum Fact : std::uint8_t { unscale, energy, fact_rows };
 // the vector's own rounding to float32.
 constexpr double product_error = 1e-11;
 constexpr double rounding_error = 3e-14;
+// The error in a float32 dot product, over the squared length of its vectors.
+constexpr double gram_error = 1e-7;
 // The variance that 16 bits may add to a coordinate of a basis, over the basis's squared norm.
 constexpr double rough_variance = 1e-9;
 // A frame this close to the others' span adds only float32's rounding error.
@@ -130,17 +132,17 @@ Table<double> Embedding::apply(const InputSpec& spec, const Frames& frames) cons
   return to_table<double>(embedded.view());
 }
 
-Embedder::Embedder(const Embedding& embedding) : embedding_(embedding) {
-  if (embedding.identity()) return;
-  recent_.reset(recent_rows, std::max(embedding.inputs(), embedding.outputs()));
-}
-
-void Embedder::begin(Index frames) {
+void Embedder::begin(Index frames, bool single) {
   runs_.reserve(1);
   runs_.clear();
-  if (embedding_.identity()) return plain_.resize(frames, embedding_.inputs());
+  is_plain_ = embedding_.identity() && !single;
+  if (is_plain_) return plain_.resize(frames, embedding_.inputs());
+  if (recent_.rows() == 0) {
+    recent_.reset(recent_rows, std::max(embedding_.inputs(), embedding_.outputs()));
+    base_.reset(2, embedding_.inputs());
+  }
   inputs_.resize(frames, embedding_.inputs());
-  outputs_.resize(frames, embedding_.outputs());
+  if (!embedding_.identity()) outputs_.resize(frames, embedding_.outputs());
   if (embedding_.may_whiten_later()) {
     kernel_values_.resize(frames, embedding_.outputs());
     rest_.resize(frames, embedding_.outputs());
@@ -148,14 +150,12 @@ void Embedder::begin(Index frames) {
   rows_.resize(fact_rows, frames);
 }
 
-// One pass in float32, which rounds a difference as float64 would. It declines a frame that is far
-// larger than the anchor, or not finite.
-bool Embedder::add_near_anchor(const void* floats, Index anchor_row, Index row) {
-  if (floats == nullptr) return false;
-  const double undo = rows_.row(unscale)[row] = rows_.row(unscale)[anchor_row];
-  rows_.row(energy)[row] =
-      simd::kernels().shift(floats, static_cast<float>(1 / undo), inputs_.row(anchor_row),
-                            inputs_.cols(), inputs_.row(row));
+// One pass in float32 at the scale of the run's first frame, which rounds a difference as float64
+// would. It declines a frame that is far larger than that one, or not finite.
+bool Embedder::add_floats(SetReader& reader, Index frame, Index first_row, Index row) {
+  const double undo = rows_.row(unscale)[row] = rows_.row(unscale)[first_row];
+  const float* const base = base_.row(runs_.back().anchored ? 1 : 0);
+  rows_.row(energy)[row] = reader.shift(frame, 1 / undo, base, inputs_.row(row)).energy;
   return rows_.row(energy)[row] < 1e12;
 }
 
@@ -165,15 +165,14 @@ void Embedder::add(SetReader& reader, Index first, Index count, bool anchored) {
   const FrameRun run{runs_.empty() ? 0 : runs_.back().first + runs_.back().count, count,
                      anchored && !landmarks};
   runs_.push_back(run);
-  if (embedding_.identity()) {
+  if (is_plain_) {
     for (Index i = 0; i < count; ++i) reader.read(first + i, plain_.row(i));
     return;
   }
   double anchor_peak = 0;
+  bool in_floats = false;
   for (Index i = 0; i < count; ++i) {
-    if (anchor_peak > 1e-30 && anchor_peak < 1e30 &&
-        add_near_anchor(reader.floats_of(first + i), run.first, run.first + i))
-      continue;
+    if (in_floats && add_floats(reader, first + i, run.first, run.first + i)) continue;
     const bool is_anchor = run.anchored && i == 0;
     double* frame = recent_.row(is_anchor ? anchor : current);
     const double peak = reader.read(first + i, frame);
@@ -185,6 +184,10 @@ void Embedder::add(SetReader& reader, Index first, Index count, bool anchored) {
     rows_.row(unscale)[row] = landmarks ? 1 : 1 / scale;
     rows_.row(energy)[row] = simd::kernels().narrow(
         frame, landmarks ? landmarks->origin.data() : origin, scale, width, inputs_.row(row));
+    if (i > 0 || count == 1) continue;
+    in_floats = !landmarks && (run.anchored || reader.is_factor()) && reader.has_floats() &&
+                peak > 1e-30 && peak < 1e30;
+    if (in_floats && run.anchored) reader.shift(first, scale, base_.row(0), base_.row(1));
   }
 }
 
@@ -291,6 +294,35 @@ double Embedder::take(Index run, Padded<double>& out) {
     error += rounding_error * anchor_energy + (difference ? product_error * input : 0);
   }
   return error;
+}
+
+double Embedder::single_gram(Index run, Padded<double>& lower, const Job& job) const {
+  const auto [first, count, anchored, rough, common] = runs_[run];
+  add_gram(embedded(), {first, count}, lower, job);
+  const auto undo = RowVector::Map(rows_.row(unscale) + first, count);
+  auto gram = lower.view().topRows(count);
+  for (Index i = 0; i < count; ++i)
+    gram.row(i).head(i + 1).array() *= undo[i] * undo.head(i + 1).array();
+  if (!std::isfinite(gram.trace())) return gram.trace();
+  // As in take(), the anchor's error only turns a direction.
+  const Index others = anchored && count > 1 ? count - 1 : count;
+  double error = gram_error * gram.diagonal().tail(others).maxCoeff();
+  for (Index i = count - others; i < count; ++i) error += product_error * input_energy(first + i);
+  for (Index i = count - 1; anchored && i > 0; --i) {  // y_i = d_i + y_0
+    for (Index j = 1; j <= i; ++j) gram(i, j) += gram(i, 0) + gram(j, 0) + gram(0, 0);
+    gram(i, 0) += gram(0, 0);
+  }
+  return error;
+}
+
+void Embedder::combine(Index run, const Padded<double>& coefficients, Padded<float>& out,
+                       const Job& job) {
+  const auto [first, count, anchored, rough, common] = runs_[run];
+  const auto undo = RowVector::Map(rows_.row(unscale) + first, count);
+  shares_.assign(coefficients.view() * undo.asDiagonal());
+  for (Index k = 0; anchored && k < shares_.rows(); ++k)
+    shares_.row(k)[0] = static_cast<float>(coefficients.view().row(k).sum() * undo[0]);
+  multiply(shares_, RowsFrom<float>{embedded(), first}, embedded().cols(), out, job);
 }
 
 double Embedder::input_energy(Index frame) const {

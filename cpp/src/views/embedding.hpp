@@ -77,10 +77,11 @@ class Embedding {
 /// Embeds runs of frames, from one set or several, with one product for them all.
 class Embedder {
  public:
-  explicit Embedder(const Embedding& embedding);
+  explicit Embedder(const Embedding& embedding) : embedding_(embedding) {}
 
-  /// Starts a batch of that many frames, and makes room for it. The identity takes only one run.
-  void begin(Index frames);
+  /// Starts a batch of that many frames, and makes room for it. The identity takes only one run,
+  /// for take() unless it is to be `single`.
+  void begin(Index frames, bool single = false);
   /// Adds a run of the open set. `anchored` multiplies only the frames' differences from the first
   /// of them, which keeps float32's digits for the variation of frames that are much alike.
   void add(SetReader& reader, Index first, Index count, bool anchored);
@@ -100,6 +101,14 @@ class Embedder {
   double embed(SetReader& reader, Index first, Index count, bool anchored, Padded<double>& out,
                const Job& job = {});
 
+  /// In place of take(), at twice the speed: the lower triangle of Y Y^T for a run's frames Y, by
+  /// float32 products. Returns the size of its elements' error.
+  double single_gram(Index run, Padded<double>& lower, const Job& job) const;
+  /// out = C Y, likewise.
+  void combine(Index run, const Padded<double>& coefficients, Padded<float>& out, const Job& job);
+  void reserve_single(Index frames) { shares_.resize(frames, frames); }
+  Index frames_in(Index run) const { return runs_[run].count; }
+
   /// The energy that the rounding error of the batch's frame is in proportion to.
   double input_energy(Index frame) const;
   /// The kernel matrix of a run's frames with each other.
@@ -113,13 +122,17 @@ class Embedder {
     bool rough = false;
     float common = 0;  // what was taken off its first frame
   };
-  bool add_near_anchor(const void* floats, Index anchor_row, Index row);
+  const Padded<float>& embedded() const { return embedding_.identity() ? inputs_ : outputs_; }
+  bool add_floats(SetReader& reader, Index frame, Index first_row, Index row);
   void multiply_roughly(const Job& job);
   void find_kernel_values(const Job& job);
   const Embedding& embedding_;
   std::vector<FrameRun> runs_;
-  Padded<double> plain_;   // the frames, for the identity
+  bool is_plain_ = false;
+  Padded<double> plain_;   // the frames, for the identity in float64
   Padded<double> recent_;  // rows: the frame in hand, the anchor, zeros
+  Padded<float> base_;     // rows that add_floats() takes off: zeros, the anchor
+  Padded<float> shares_;
   Padded<float> inputs_;
   Padded<std::int32_t> rounded_;
   Padded<float> rest_;

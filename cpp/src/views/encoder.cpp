@@ -21,18 +21,34 @@ class Encoder::Worker {
     basis_.resize(short_frames, embedding_.outputs());
     const Index most = std::max(short_frames, std::min(frames, long_run));
     embedder_.begin(most);
+    if (may_be_single()) {
+      embedder_.begin(short_frames, true);
+      embedder_.reserve_single(short_frames);
+      single_basis_.resize(short_frames, embedding_.outputs());
+    }
     frames_.resize(most, embedding_.outputs());
   }
 
-  // Calls done(i, basis) for each set, in order.
+  // Calls done(i, basis) for each set, in order, with a basis of floats or of doubles.
   template <class Done>
-  void encode(const InputSet* sets, Index count, const Weights& weights, bool roughly,
+  void encode(const InputSet* sets, Index count, const Weights& weights, Precision precision,
               const Job& job, Done done) {
+    const bool single =
+        precision != Precision::exact && may_be_single() &&
+        takes(embedding_.outputs() >= cost::single_depth, Route::single_gram, Route::double_gram);
+    const bool roughly = precision == Precision::rough;
     for (Index first = 0; first < count;) {
-      const Index staged = stage(sets + first, count - first, weights, roughly, job);
+      const Index staged = stage(sets + first, count - first, weights, single, roughly, job);
       variance = 0;
       if (staged == 0) done(first, by_scatter(sets[first], weights, job));
-      for (Index i = 0; i < staged; ++i) done(first + i, by_gram(i, weights, job));
+      for (Index i = 0; i < staged; ++i) {
+        if (single && by_single_gram(i, weights, job)) {
+          done(first + i, single_basis_);
+          continue;
+        }
+        if (single && embedding_.identity()) stage(sets + first, 1, weights, false, false, job);
+        done(first + i, by_gram(i, weights, job));
+      }
       first += std::max<Index>(staged, 1);
     }
   }
@@ -45,12 +61,17 @@ class Encoder::Worker {
   }
 
  private:
+  // A kernel's products outweigh the rest, and so would extracting a set's images a second time.
+  bool may_be_single() const {
+    return embedding_.gamma() == 0 && !(embedding_.identity() && reader_.spec().extractor);
+  }
+
   Index gram_limit() const {
     return std::max(embedding_.outputs(), embedding_.whole_kernel_space() ? own_kernel_limit : 0);
   }
 
   // Embeds as many short sets from the front as share one product well, and says how many.
-  Index stage(const InputSet* sets, Index count, const Weights& weights, bool roughly,
+  Index stage(const InputSet* sets, Index count, const Weights& weights, bool single, bool roughly,
               const Job& job) {
     const Index most = embedding_.identity() ? 1 : count;
     Index staged = 0;
@@ -62,7 +83,7 @@ class Encoder::Worker {
       require_order(sets[staged].frames.count);
     }
     if (staged == 0) return 0;
-    embedder_.begin(frames);
+    embedder_.begin(frames, single);
     for (const InputSet* set = sets; set < sets + staged; ++set) {
       reader_.open(*set);
       embedder_.add(reader_, 0, set->frames.count, !set->is_factor());
@@ -78,6 +99,26 @@ class Encoder::Worker {
     return staged;
   }
 
+  // Into single_basis_. Says whether the set could bear it.
+  bool by_single_gram(Index staged, const Weights& weights, const Job& job) {
+    const double error =
+        embedder_.single_gram(staged, solver_.prepare(embedder_.frames_in(staged)), job);
+    if (!std::isfinite(error)) return false;
+    const Padded<double>& coefficients = solver_.coefficients(weights, 0, job);
+    if (!solver_.bears(error, weights)) return false;
+    if (!settle(staged, coefficients, weights)) return by_single_gram(staged, weights, job);
+    embedder_.combine(staged, coefficients, single_basis_, job);
+    return true;
+  }
+
+  // Says whether the coefficients stand, or the frames have been embedded again.
+  bool settle(Index staged, const Padded<double>& coefficients, const Weights& weights) {
+    const auto error =
+        embedder_.settle(staged, coefficients, real(std::min(weights.m, coefficients.rows())));
+    variance = error.value_or(0);
+    return error.has_value();
+  }
+
   const Padded<double>& by_gram(Index staged, const Weights& weights, const Job& job) {
     const double noise = embedder_.take(staged, frames_);
     Padded<double>& gram = solver_.prepare(frames_.rows());
@@ -88,10 +129,7 @@ class Encoder::Worker {
       add_gram(frames_, gram, job);
     }
     const Padded<double>& coefficients = solver_.coefficients(weights, noise, job);
-    const auto error =
-        embedder_.settle(staged, coefficients, real(std::min(weights.m, coefficients.rows())));
-    if (!error) return by_gram(staged, weights, job);
-    variance = *error;
+    if (!settle(staged, coefficients, weights)) return by_gram(staged, weights, job);
     multiply(coefficients, frames_, basis_, job);
     if (whitens_basis_) embedder_.whiten(basis_, job);
     return basis_;
@@ -121,6 +159,7 @@ class Encoder::Worker {
   BasisSolver solver_;
   Padded<double> frames_;
   Padded<double> basis_;
+  Padded<float> single_basis_;
   bool whitens_basis_ = false;  // rather than the staged frames
 };
 
@@ -144,8 +183,8 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
                [&](Index range, int index, const Job& inner) {
                  const Index first = range * step;
                  worker(index).encode(sets + first, std::min(step, count - first), weights,
-                                      variances != nullptr, inner,
-                                      [&](Index i, const Padded<double>& basis) {
+                                      variances != nullptr ? Precision::rough : Precision::single,
+                                      inner, [&](Index i, const auto& basis) {
                                         bases[first + i].assign(basis.view());
                                         if (variances != nullptr)
                                           variances[first + i] = worker(index).variance;
@@ -153,19 +192,19 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
                });
 }
 
-KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job, Index leading) {
+KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job, Precision precision,
+                          Index leading) {
   workers_.resize(job.threads());
   KeptSets kept(sets.size());
   job.for_each(length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
                [&](Index i, int index, const Job& inner) {
                  Worker& mine = worker(index);
                  const double log_weight = sets[i].kept != nullptr ? sets[i].kept->log_weight : 0;
-                 mine.encode(&sets[i], 1, Weights::factor(leading), false, inner,
-                             [&](Index, const Padded<double>& rows) {
-                               kept[i] = std::make_shared<const KeptSet>(
-                                   KeptSet{rows.view().cast<float>(),
-                                           {},
-                                           rows.rows() > 0 ? mine.log_scale() + log_weight : 0});
+                 mine.encode(&sets[i], 1, Weights::factor(leading), precision, inner,
+                             [&](Index, const auto& rows) {
+                               kept[i] = std::make_shared<const KeptSet>(KeptSet::factor(
+                                   rows.view().template cast<float>(),
+                                   rows.rows() > 0 ? mine.log_scale() + log_weight : 0));
                              });
                });
   return kept;

@@ -21,9 +21,11 @@ Gallery::Gallery(PackedBases bases, Measure measure, const Job& job, Rounding ro
       rows_(real(bases_.rows().count())),
       depth_(real(bases_.rows().depth())) {
   if (measure != Measure::energy) return;
-  if (rounding != Rounding::none) bases_.round(job);
-  if ((sets_ >= screened_sets && depth_ >= 32) || is_forced(Route::screen))
-    screen_.emplace(bases_, job);
+  if (rounding != Rounding::none) {
+    bases_.round(job);
+    if ((sets_ >= screened_sets && depth_ >= 32) || is_forced(Route::screen))
+      screen_.emplace(bases_, job);
+  }
   // Stored operators keep a large gallery within 2.5 times its bases.
   const double rank = rows_ / sets_;
   const double size = depth_ * (depth_ + 1) / 2;

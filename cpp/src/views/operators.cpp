@@ -53,7 +53,7 @@ void Operators::score(const PackedBases& bases, const Padded<float>* queries, Ma
       write_operator(bases, first + i, workers[worker], made[worker].row(i));
     products<float>().add_dots(own.in(), stored ? stored_.in(first) : made[worker].in(),
                                {out.data() + first, out.cols()}, out.rows(), width,
-                               own.padded_cols());
+                               own.padded_cols(), width);
   });
   out = (2 * out).cwiseMax(0);
 }

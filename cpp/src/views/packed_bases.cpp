@@ -29,19 +29,42 @@ double self_similarity(const Padded<float>& basis, Padded<double>& scratch) {
   return symmetric_energy(scratch);
 }
 
-PackedBases::PackedBases(const Bases& bases, Index dimensions, Index m, const Job& job)
-    : m_(m), starts_{0}, self_similarities_(length(bases)) {
-  for (const Padded<float>& basis : bases) starts_.push_back(starts_.back() + basis.rows());
+// fill(set, scratch) sets a set's rows, and returns its similarity to itself.
+template <class Fill>
+void PackedBases::pack(Index dimensions, const Job& job, const Fill& fill) {
   rows_ = Packed(starts_.back(), dimensions);
+  self_similarities_.resize(size());
   find_chunks();
   job.for_each(length(chunks_), cost::copying * chunk_rows * real(dimensions),
                [&](Index chunk, int, const Job&) {
                  Padded<double> scratch;
-                 for (Index set = chunks_[chunk].first; set < chunks_[chunk].end; ++set) {
-                   rows_.set(start(set), bases[set].view());
-                   self_similarities_[set] = self_similarity(bases[set], scratch);
-                 }
+                 for (Index set = chunks_[chunk].first; set < chunks_[chunk].end; ++set)
+                   self_similarities_[set] = fill(set, scratch);
                });
+}
+
+PackedBases::PackedBases(const Bases& bases, Index dimensions, Index m, const Job& job)
+    : m_(m), starts_{0} {
+  for (const Padded<float>& basis : bases) starts_.push_back(starts_.back() + basis.rows());
+  pack(dimensions, job, [&](Index set, Padded<double>& scratch) {
+    rows_.set(start(set), bases[set].view());
+    return self_similarity(bases[set], scratch);
+  });
+}
+
+PackedBases::PackedBases(const KeptSets& factors, const std::vector<Vector>& lengths,
+                         bool orthogonal, Index m, const Job& job)
+    : m_(m), starts_{0} {
+  for (const Vector& own : lengths) starts_.push_back(starts_.back() + own.size());
+  pack(factors[0]->rows.cols(), job, [&](Index set, Padded<double>& scratch) {
+    const KeptSet& factor = *factors[set];
+    const Eigen::VectorXf scales =
+        lengths[set].cwiseQuotient(factor.squares.head(rank(set)).cwiseSqrt()).cast<float>();
+    const auto rows = factor.rows.topRows(rank(set));
+    rows_.set(start(set), rows, scales.data());
+    return orthogonal ? lengths[set].cwiseAbs2().squaredNorm()
+                      : self_similarity(Padded<float>(scales.asDiagonal() * rows), scratch);
+  });
 }
 
 PackedBases::PackedBases(const ArchiveReader& archive, Index sets, Index dimensions, Index m)

@@ -43,6 +43,9 @@ class PackedBases {
  public:
   /// Bases with more rows than `m` count as m in a mean.
   PackedBases(const Bases& bases, Index dimensions, Index m, const Job& job);
+  /// The factors' leading rows, at those lengths. A kernel's are not quite `orthogonal`.
+  PackedBases(const KeptSets& factors, const std::vector<Vector>& lengths, bool orthogonal, Index m,
+              const Job& job);
   PackedBases(const ArchiveReader& archive, Index sets, Index dimensions, Index m);
   void write(ArchiveWriter& archive) const;
 
@@ -79,6 +82,8 @@ class PackedBases {
   }
 
  private:
+  template <class Fill>
+  void pack(Index dimensions, const Job& job, const Fill& fill);
   void find_chunks();
   float sum_of(const float* values, SetRange sets, Index set) const;
   template <class Multiply>

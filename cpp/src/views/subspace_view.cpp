@@ -4,24 +4,17 @@ namespace softspan {
 
 SubspaceView SubspaceView::of(KeptSets factors, Embedding space, Weights weights, Measure measure,
                               bool normalize, const Job& job) {
-  Bases bases(factors.size());
-  RowVector norms(normalize ? length(bases) : 0);
-  job.for_each(
-      length(bases), cost::copying * real(factors[0]->rows.size()), [&](Index i, int, const Job&) {
-        const auto factor = std::exchange(factors[i], nullptr);
-        Vector lengths = weights_of_factor(factor->rows, weights);
-        if (normalize) {
-          norms[i] = norm_of(lengths.cwiseAbs2().squaredNorm(), weights, measure);
-          lengths /= measure == Measure::energy ? std::sqrt(norms[i]) : norms[i];
-        }
-        bases[i].resize(lengths.size(), space.outputs());
-        for (Index k = 0; k < lengths.size(); ++k)
-          bases[i].view().row(k) =
-              factor->rows.row(k) * static_cast<float>(lengths[k] / factor->rows.row(k).norm());
-      });
-  PackedBases packed(bases, space.outputs(), weights.m, job);
+  std::vector<Vector> lengths;
+  RowVector norms(normalize ? length(factors) : 0);
+  for (Index i = 0; i < length(factors); ++i) {
+    lengths.push_back(weights_of_factor(*factors[i], weights));
+    if (!normalize) continue;
+    norms[i] = norm_of(lengths[i].cwiseAbs2().squaredNorm(), weights, measure);
+    lengths[i] /= measure == Measure::energy ? std::sqrt(norms[i]) : norms[i];
+  }
+  PackedBases packed(factors, lengths, !space.whole_kernel_space(), weights.m, job);
   require(packed.rows().count() > 0, "the projection leaves nothing of any training set");
-  bases.clear();
+  factors.clear();
   return {std::move(space), weights, Gallery(std::move(packed), measure, job), std::move(norms)};
 }
 

@@ -50,7 +50,7 @@ class SubspaceWindow final : public WindowScorer {
 
     gram_.view().row(slot).setZero();
     products<double>().add_dots(frame_.in(), embedded_.in(), gram_.out(slot), 1, window.count,
-                                frame_.padded_cols());
+                                frame_.padded_cols(), window.count);
     gram_.view().col(slot) = gram_.view().row(slot).transpose();
 
     const double scale = unit_scale(frame_.view().cwiseAbs().maxCoeff());
@@ -116,7 +116,7 @@ class SubspaceWindow final : public WindowScorer {
     weighted_gram_.resize(coefficients.rows(), coefficients.cols());  // clears what is stale
     small_.reset(coefficients.rows(), coefficients.rows());
     products<double>().add_dots(weighted_gram_.in(), coefficients.in(), small_.out(), small_.rows(),
-                                small_.rows(), coefficients.padded_cols());
+                                small_.rows(), coefficients.padded_cols(), 0);
     out.scales[0] = view_.gallery.scale(symmetric_energy(small_));
   }
 

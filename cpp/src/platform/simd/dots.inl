@@ -1,7 +1,7 @@
 // Products of rows with rows, in register tiles.
 
 constexpr int dot_rows = many_registers ? 5 : 3;
-constexpr int dot_cols = many_registers ? 5 : 3;
+constexpr int dot_cols = many_registers ? 5 : 4;
 
 template <class T, int Height, int Width>
 SOFTSPAN_OUTLINE void dot_tile(Rows<const T> a, Rows<const T> b, Rows<double> c, Index depth) {
@@ -20,14 +20,14 @@ SOFTSPAN_OUTLINE void dot_tile(Rows<const T> a, Rows<const T> b, Rows<double> c,
 }
 
 template <class T>
-void add_dots(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols,
-              Index depth) {
+void add_dots(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols, Index depth,
+              Index diagonal) {
   // A lone tile of rows has nothing to keep in cache, and long runs suit the prefetcher.
   const Index step = (rows <= dot_rows ? 64 : 1) * 4096 / Index{sizeof(T)};
   for (Index k = 0; k < depth; k += step) {
     for (Index j = 0, width = 0; j < cols; j += width) {
       width = even_piece(cols - j, dot_cols);
-      for (Index i = 0, height = 0; i < rows; i += height) {
+      for (Index i = greatest<Index>(j - diagonal, 0), height = 0; i < rows; i += height) {
         height = even_piece(rows - i, dot_rows);
         with_constant<dot_rows>(height, [&](auto h) {
           with_constant<dot_cols>(width, [&](auto w) {

@@ -164,10 +164,23 @@ double narrow(const double* x, const double* origin, double scale, Index count, 
   return total;
 }
 
-float shift(const void* x, float scale, const float* origin, Index count, float* out) {
+template <class T>
+void to_floats(const void* in, Index count, float* SOFTSPAN_RESTRICT out) {
+  for (Index i = 0; i < count; ++i) {
+    T value;
+    std::memcpy(&value, static_cast<const char*>(in) + i * sizeof(T), sizeof(T));
+    out[i] = value;
+  }
+}
+
+template <class T>
+Extent shift(const void* x, float scale, const float* origin, Index count, float* out) {
   constexpr Index chains = 4;
-  const char* const bytes = static_cast<const char*>(x);
+  constexpr bool floats = sizeof(T) == sizeof(float);
+  if (!floats) to_floats<T>(x, count, out);
+  const char* const bytes = static_cast<const char*>(floats ? x : out);
   Floats energy[chains] = {};
+  Floats peak[chains] = {};
   Index i = 0;
   while (i + chains * lanes<float> <= count) {
     SOFTSPAN_UNROLL for (Index chain = 0; chain < chains; ++chain, i += lanes<float>) {
@@ -176,15 +189,19 @@ float shift(const void* x, float scale, const float* origin, Index count, float*
       value = value * scale - load(origin + i);
       store(out + i, value);
       energy[chain] += value * value;
+      peak[chain] = greatest(peak[chain], magnitude(value));
     }
   }
-  float total = sum<float>(energy[0] + energy[1] + energy[2] + energy[3]);
+  Extent extent = {
+      sum<float>(energy[0] + energy[1] + energy[2] + energy[3]),
+      greatest_lane<float>(greatest(greatest(peak[0], peak[1]), greatest(peak[2], peak[3])))};
   for (; i < count; ++i) {
-    std::memcpy(out + i, bytes + i * sizeof(float), sizeof(float));
-    out[i] = out[i] * scale - origin[i];
-    total += out[i] * out[i];
+    float value;
+    std::memcpy(&value, bytes + i * sizeof(float), sizeof value);
+    out[i] = value * scale - origin[i];
+    extent = {extent.energy + out[i] * out[i], greatest(extent.peak, magnitude(out[i]))};
   }
-  return total;
+  return extent;
 }
 
 double restore(const float* x, double scale, const double* origin, Index count,
@@ -202,11 +219,37 @@ double restore(const float* x, double scale, const double* origin, Index count,
   return value;
 }
 
-void add_moments(const float* x, Index count, double* SOFTSPAN_RESTRICT sums,
-                 double* SOFTSPAN_RESTRICT squares) {
-  for (Index i = 0; i < count; ++i) {
-    const double value = x[i];
-    sums[i] += value;
-    squares[i] += value * value;
+// A few rows at a time, so that the sums are stored less often.
+void column_moments(Rows<const float> a, Index rows, Index cols, double* SOFTSPAN_RESTRICT sums,
+                    double* SOFTSPAN_RESTRICT squares) {
+  constexpr int step = 6;
+  for (Index j = 0; j < cols; ++j) sums[j] = squares[j] = 0;
+  for (Index first = 0; first < rows; first += step) {
+    const float* const top = a.data + first * a.stride;
+    with_constant<step>(least<Index>(step, rows - first), [&](auto height) {
+      for (Index j = 0; j < cols; ++j) {
+        double total = 0;
+        double square = 0;
+        SOFTSPAN_UNROLL for (int i = 0; i < decltype(height)::value; ++i) {
+          const double value = top[i * a.stride + j];
+          total += value;
+          square += value * value;
+        }
+        sums[j] += total;
+        squares[j] += square;
+      }
+    });
   }
+}
+
+double squared_norm(const float* x, Index count) {
+  constexpr Index chains = 4 * lanes<double>;
+  double totals[chains] = {};
+  Index i = 0;
+  for (; i + chains <= count; i += chains) {
+    for (Index j = 0; j < chains; ++j) totals[j] += double{x[i + j]} * x[i + j];
+  }
+  for (; i < count; ++i) totals[0] += double{x[i]} * x[i];
+  for (Index j = 1; j < chains; ++j) totals[0] += totals[j];
+  return totals[0];
 }

@@ -50,9 +50,10 @@ struct Products {
   /// c (rows, panels * panel) = a b, or c += a b.
   void (*multiply)(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, Index panels,
                    bool add);
-  /// c (rows, cols) += a b^T over `depth` columns, a whole number of panels.
+  /// c (rows, cols) += a b^T over `depth` columns, a whole number of panels. Row i may stop at
+  /// column i + diagonal.
   void (*add_dots)(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols,
-                   Index depth);
+                   Index depth, Index diagonal);
 
   /// LAPACK's sytrd ('U') on the lower triangle of a row-major matrix whose sides are padded with
   /// zeros to whole panels. `scratch` holds 3 + Sharing::parts such rows.
@@ -89,6 +90,12 @@ struct Rounded {
   float scale;  ///< what one unit is worth
   float error;  ///< squared
   std::int32_t total;
+};
+
+/// Of a vector. The energy is not finite if any value is not.
+struct Extent {
+  float energy;  ///< the squared norm
+  float peak;    ///< the greatest magnitude
 };
 
 /// A symmetric tridiagonal matrix of norm about 1.
@@ -153,12 +160,14 @@ struct Kernels {
   double (*widen[4])(const void* in, Index count, double* out);
   /// out = (x - origin) * scale. Returns the squared norm of out.
   double (*narrow)(const double* x, const double* origin, double scale, Index count, float* out);
-  /// out = x * scale - origin, for floats x, however aligned. Returns the squared norm of out.
-  float (*shift)(const void* x, float scale, const float* origin, Index count, float* out);
+  /// out = x * scale - origin, for each Scalar that a float holds, however aligned.
+  Extent (*shift[3])(const void* x, float scale, const float* origin, Index count, float* out);
   /// out = x * scale + origin. Returns the greatest magnitude, as `widen` does.
   double (*restore)(const float* x, double scale, const double* origin, Index count, double* out);
-  /// sums += x, and squares += x^2.
-  void (*add_moments)(const float* x, Index count, double* sums, double* squares);
+  /// Of each column: the sum of its values, and of their squares.
+  void (*column_moments)(Rows<const float> a, Index rows, Index cols, double* sums,
+                         double* squares);
+  double (*squared_norm)(const float* x, Index count);
 
   /// Eigenvalues `first` to `first + count`, counted from the greatest: at most twice.group.
   void (*bisect)(Tridiagonal t, Index first, Index count, double* values);
