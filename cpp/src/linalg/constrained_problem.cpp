@@ -7,7 +7,6 @@
 namespace softspan {
 namespace {
 
-constexpr double null_eigenvalue = 1e-10;  // its vector is 0 / 0
 // Eigenvalues this close to 1 are taken as equal: the rows are orthogonal only to float32's digits.
 constexpr double unit_cluster = 1e-6;
 

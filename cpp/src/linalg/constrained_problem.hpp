@@ -7,6 +7,8 @@
 
 namespace softspan {
 
+constexpr double null_eigenvalue = 1e-10;  ///< its vector is 0 / 0
+
 struct Solution {
   /// Those not cut. Only their scatter is defined: they may come rotated among themselves.
   Matrix vectors;
@@ -20,7 +22,7 @@ Solution vectors_below(double tau, const std::vector<MatrixView>& blocks, const 
 
 // Its routes, for rows of that slack, 1 - |a|^2.
 
-/// In float32; none where that would not be accurate.
+/// In float32; none if too few vectors are kept for that to be accurate.
 std::optional<Solution> solve_in_single(const Matrix& rows, const Vector& slack, double tau,
                                         const Job& job);
 

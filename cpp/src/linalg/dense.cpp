@@ -150,8 +150,7 @@ MatrixOf<float> single_product(const SingleView& a, const SingleView& b, const J
   return general_product<float>('N', a, 'N', b, job);
 }
 
-MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
-                                    const Job& job) {
+MatrixOf<float> single_row_products(const SingleView& a, const SingleView& b, const Job& job) {
   return general_product<float>('N', a, 'T', b, job);
 }
 

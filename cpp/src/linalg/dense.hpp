@@ -30,8 +30,7 @@ void add_single_scatter(const SingleView& a, Eigen::Ref<MatrixOf<float>> out, co
 void add_single_gram(const MatrixOf<float>& a, Eigen::Ref<MatrixOf<float>> out, const Job& job);
 /// a b, a b^T, and the lower triangle of a^T a, in float32 at twice the speed.
 MatrixOf<float> single_product(const SingleView& a, const SingleView& b, const Job& job);
-MatrixOf<float> single_row_products(const MatrixOf<float>& a, const MatrixOf<float>& b,
-                                    const Job& job);
+MatrixOf<float> single_row_products(const SingleView& a, const SingleView& b, const Job& job);
 Matrix scatter_of(const MatrixOf<float>& a, const Job& job);
 /// L^-1, for a positive definite lower triangle L L^T.
 Matrix inverse_cholesky(Matrix lower);

@@ -46,6 +46,8 @@ class Padded {
     for (Index i = 0; i < rows_ && cols_ < padded_cols(); ++i)
       std::fill(row(i) + cols_, row(i) + padded_cols(), T{});
   }
+  /// Drops the rows after those.
+  void keep_rows(Index rows) { rows_ = rows; }
   void reset(Index rows, Index cols) {
     resize(rows, cols);
     std::fill_n(row(0), rows * stride_, T{});

@@ -92,18 +92,18 @@ inline void multiply_lower(const Padded<float>& a, const Packed& b, Padded<float
       });
 }
 
-/// The lower triangle of out += a a^T, for some rows of a.
+/// The lower triangle of out += a a^T, over a depth of whole panels.
 template <class T>
-void add_gram(const Padded<T>& a, Span rows, Padded<double>& out, const Job& job = {}) {
-  const Index strip = job.threads() == 1 ? 60 : rows.count > 100 ? 30 : 15;
-  job.for_ranges(rows.count, strip, real(rows.count * a.cols()), [&](Index i, Index height, int) {
-    products<T>().add_dots(a.in(rows.first + i), a.in(rows.first), out.out(i), height, i + height,
-                           a.padded_cols(), i);
+void add_gram(simd::Rows<const T> a, Index rows, Index depth, Padded<double>& out, const Job& job) {
+  const Index strip = job.threads() == 1 ? 60 : rows > 100 ? 30 : 15;
+  job.for_ranges(rows, strip, real(rows * depth), [&](Index i, Index height, int) {
+    products<T>().add_dots({a.data + i * a.stride, a.stride}, a, out.out(i), height, i + height,
+                           depth, i);
   });
 }
 template <class T>
 void add_gram(const Padded<T>& a, Padded<double>& out, const Job& job = {}) {
-  add_gram(a, {0, a.rows()}, out, job);
+  add_gram(a.in(), a.rows(), a.padded_cols(), out, job);
 }
 
 /// Rows `col` to `col + width` of a^T a, as far as the diagonal.

@@ -7,31 +7,10 @@
 namespace softspan {
 namespace {
 
-constexpr double least_single = 5e-6;  // eigenvalue that float32 can tell from 0
 constexpr double small_eigenvalue = 0.02;
 constexpr double doubtful = 1e-5;  // distance from tau
 constexpr Index neighbors = 8;
 constexpr Index fewest_kept = 48;  // so that no one vector's error counts for much
-
-// Makes the last `count` vectors orthogonal under K to the others and to each other, and returns
-// their eigenvalues. A^T q is short for them, so K q is found to many more digits than K has.
-Vector refine_small(const MatrixOf<float>& rows, const Vector& slack, const Vector& values,
-                    Index count, MatrixOf<float>& q, const Job& job) {
-  const Index others = q.rows() - count;
-  MatrixOf<float> moved =
-      single_row_products(single_product(q.bottomRows(count), rows, job), rows, job);
-  moved += q.bottomRows(count) * slack.cast<float>().asDiagonal();
-  MatrixOf<float> overlaps = single_row_products(moved, q, job);
-  const Matrix own = overlaps.rightCols(count).cast<double>();
-  const Vector refined = own.diagonal();
-  const Matrix mixing =
-      refined.cwiseSqrt().asDiagonal() * inverse_cholesky((own + own.transpose()) / 2);
-  overlaps.leftCols(others) *= (-values.head(others).cwiseInverse()).cast<float>().asDiagonal();
-  MatrixOf<float> apart = single_product(overlaps.leftCols(others), q.topRows(others), job);
-  apart += q.bottomRows(count);
-  q.bottomRows(count) = single_product(mixing.cast<float>(), apart, job);
-  return refined;
-}
 
 class SingleProblem {
  public:
@@ -73,6 +52,29 @@ class SingleProblem {
     return first + (values.segment(first, size).array() >= tau).count();
   }
 
+  // The last `count` eigenvalues that are not null, with their A^T q / sqrt(sigma). Their q are
+  // first made orthogonal under K to the others, and then solved again among themselves in float64.
+  Eigenpairs refine_small(Index count) const {
+    if (count == 0) return {{}, Matrix(0, rows.cols())};
+    const auto others = q.topRows(q.rows() - count);
+    Matrix basis = q.bottomRows(count).cast<double>();
+    Matrix moved = row_products(product(basis, given_, job_), given_, job_);
+    moved += basis * slack_.asDiagonal();
+    MatrixOf<float> overlaps = single_row_products(moved.cast<float>(), others, job_);
+    overlaps *= values.head(others.rows()).cwiseInverse().cast<float>().asDiagonal();
+    basis -= single_product(overlaps, others, job_).cast<double>();
+
+    const Matrix images = product(basis, given_, job_);
+    Matrix small = Matrix::Zero(count, count);
+    add_gram(Matrix(basis * slack_.cwiseSqrt().asDiagonal()), small, job_);
+    add_gram(images, small, job_);
+    const Eigenpairs ritz = leading_eigenpairs(small, count, 0, job_);
+    const Vector found = ritz.values.head((ritz.values.array() > null_eigenvalue).count());
+    return {found, product(found.array().rsqrt().matrix().asDiagonal() *
+                               ritz.vectors.topRows(found.size()),
+                           images, job_)};
+  }
+
   MatrixOf<float> rows;
   Vector values;      // descending
   MatrixOf<float> q;  // their unit vectors
@@ -91,28 +93,33 @@ std::optional<Solution> solve_in_single(const Matrix& rows, const Vector& slack,
   const Index order = rows.rows();
   SingleProblem problem(rows, slack, job);
   problem.find_values(order);
-  Vector& values = problem.values;
-  MatrixOf<float>& q = problem.q;
-  const bool few = (values.array() < tau).count() < fewest_kept;
-  if (few || values[order - 1] < least_single) return {};
+  const Vector& values = problem.values;
+  if ((values.array() >= small_eigenvalue && values.array() < tau).count() < fewest_kept) return {};
   const Index cut = problem.find_vectors(order, tau);
+  const Index large = (values.array() >= small_eigenvalue).count();
+  const Eigenpairs small = problem.refine_small(order - large);
+  const MatrixOf<float> found =
+      single_product(problem.q.middleRows(cut, large - cut), problem.rows, job);
+
+  const Index total = large + small.values.size();
+  Vector all(total);
+  all << values.head(large), small.values;
+  Vector norms(total);
+  Solution solution{Matrix(total - cut, rows.cols()), {}};
   const Eigen::RowVectorXf single_slack = slack.cast<float>();
-  const Vector slack_part =
-      Vector::NullaryExpr(order, [&](Index i) { return q.row(i).cwiseAbs2().dot(single_slack); });
-
-  const Index kept = order - cut;
-  const Index small = std::min(kept, (values.array() < small_eigenvalue).count());
-  if (small > 0) values.tail(small) = refine_small(problem.rows, slack, values, small, q, job);
-  const MatrixOf<float> found = single_product(q.bottomRows(kept), problem.rows, job);
-
-  Solution solution{Matrix(kept, rows.cols()), {}};
-  job.for_each(kept, cost::copying * real(rows.cols()), [&](Index i, int, const Job&) {
-    solution.vectors.row(i) =
-        found.row(kept - 1 - i).cast<double>() * (1 / std::sqrt(values[order - 1 - i]));
+  job.for_each(total, cost::copying * real(rows.cols()), [&](Index i, int, const Job&) {
+    if (i >= large) {
+      norms[i] = small.vectors.row(i - large).squaredNorm();
+      solution.vectors.row(total - 1 - i) = small.vectors.row(i - large);
+      return;
+    }
+    norms[i] = std::max(1 - problem.q.row(i).cwiseAbs2().dot(single_slack) / all[i], 0.0);
+    if (i >= cut)
+      solution.vectors.row(total - 1 - i) =
+          found.row(i - cut).cast<double>() * (1 / std::sqrt(all[i]));
   });
-  const Vector norms = (1 - slack_part.array() / values.array()).max(0.0);
-  std::sort(values.begin(), values.end());
-  solution.spectrum = {to_vector(values), to_vector(norms.reverse())};
+  std::sort(all.begin(), all.end());
+  solution.spectrum = {to_vector(all), to_vector(norms.reverse())};
   return solution;
 }
 

@@ -4,6 +4,7 @@ namespace softspan {
 namespace {
 
 constexpr int usual_vectors = 512;
+constexpr int kernel_vectors = 256;  // real data lost a point at most, where linear fits lost 11
 constexpr Index narrow_space = 128;  // up to here, merging rows keeps any class cheap
 constexpr double light_weight = 0.2;
 constexpr double golden_step = 0.6180339887498949;
@@ -19,7 +20,8 @@ Index count_of(const std::vector<Vector>& weights) {
 
 Index choose_class_vectors(const Subspaces& sets) {
   std::optional<int>& most = sets.training.chosen.class_vectors;
-  if (!most) most = sets.automatic && sets.dimensions > narrow_space ? usual_vectors : 0;
+  const int usual = has_kernel(sets.training.options) ? kernel_vectors : usual_vectors;
+  if (!most) most = sets.automatic && sets.dimensions > narrow_space ? usual : 0;
   return *most;
 }
 

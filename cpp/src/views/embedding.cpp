@@ -298,7 +298,7 @@ double Embedder::take(Index run, Padded<double>& out) {
 
 double Embedder::single_gram(Index run, Padded<double>& lower, const Job& job) const {
   const auto [first, count, anchored, rough, common] = runs_[run];
-  add_gram(embedded(), {first, count}, lower, job);
+  add_gram(embedded().in(first), count, embedded().padded_cols(), lower, job);
   const auto undo = RowVector::Map(rows_.row(unscale) + first, count);
   auto gram = lower.view().topRows(count);
   for (Index i = 0; i < count; ++i)

@@ -84,12 +84,24 @@ class FrameBatch {
 
   void score(const Reference& reference, const std::vector<Index>& starts, const Job& job) {
     matcher_.model->prepare(side_, job);
-    if (!reference.shorts.empty()) {
-      reference.shorts.round(side_.points, rounded_);
-      find_best(reference, starts, true, job);
-      if (are_precise(reference.shorts)) return;
+    const Shorts& shorts = reference.shorts;
+    if (!shorts.empty()) shorts.round(side_.points, rounded_);
+    find_best(side_, reference, starts, !shorts.empty(), best_, job);
+    if (shorts.empty()) return;
+
+    doubted_.reserve(best_.rows());
+    doubted_.clear();
+    doubtful_.points.resize(best_.rows(), side_.points.cols());
+    again_.resize(best_.rows(), best_.cols());
+    for (Index row = 0; row < best_.rows(); ++row) {
+      if (is_precise(row, shorts)) continue;
+      doubtful_.points.view().row(length(doubted_)) = side_.points.view().row(row);
+      doubted_.push_back(row);
     }
-    find_best(reference, starts, false, job);
+    if (doubted_.empty()) return;
+    doubtful_.points.keep_rows(length(doubted_));
+    find_best(doubtful_, reference, starts, false, again_, job);
+    for (Index i = 0; i < again_.rows(); ++i) best_.view().row(doubted_[i]) = again_.view().row(i);
   }
 
   // Adds a frame's best score in each set, and in each class if asked, times `share`.
@@ -97,9 +109,8 @@ class FrameBatch {
     const double offset =
         matcher_.model->constant +
         matcher_.model->norm_weight * side_.points.view().row(row).cast<double>().squaredNorm();
-    const Padded<float>& best = scratch_[0].best;
-    const float* scores = best.row(row);
-    for (Index set = 0; set < best.cols(); ++set) sets[set] += share * (scores[set] + offset);
+    const float* scores = best_.row(row);
+    for (Index set = 0; set < best_.cols(); ++set) sets[set] += share * (scores[set] + offset);
     for (Index c = 0; classes != nullptr && c < matcher_.classes.count(); ++c) {
       float top = lowest;
       for (const Index set : matcher_.classes.members[c]) top = std::max(top, scores[set]);
@@ -117,18 +128,16 @@ class FrameBatch {
   };
 
   // The nearest training frame is about as long as the query's, and sets the scale that matters.
-  bool are_precise(const Shorts& shorts) const {
-    for (Index row = 0; row < side_.points.rows(); ++row) {
-      const double square = side_.points.view().row(row).squaredNorm();
-      const double distance = square / 2 - scratch_[0].best.view().row(row).maxCoeff();
-      if (!(4 * std::sqrt(shorts.variance()) * square < rough_distance * distance)) return false;
-    }
-    return true;
+  bool is_precise(Index row, const Shorts& shorts) const {
+    const double square = side_.points.view().row(row).squaredNorm();
+    const double distance = square / 2 - best_.view().row(row).maxCoeff();
+    return 4 * std::sqrt(shorts.variance()) * square < rough_distance * distance;
   }
 
-  void find_best(const Reference& reference, const std::vector<Index>& starts, bool roughly,
+  void find_best(const DifferenceModel::Side& side, const Reference& reference,
+                 const std::vector<Index>& starts, bool roughly, Padded<float>& best,
                  const Job& job) {
-    const Index rows = side_.points.rows();
+    const Index rows = side.points.rows();
     if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
     for (Part& part : scratch_) {
       part.best.resize(rows, length(starts) - 1);
@@ -138,23 +147,24 @@ class FrameBatch {
         matcher_.work(real(std::max<Index>(rows, 8))) / real(matcher_.reference.points.panels());
     job.for_ranges(reference.points.panels(), chunk_panels, work,
                    [&](Index first, Index panels, int worker) {
-                     score_chunk(reference, starts, first, panels, roughly, scratch_[worker]);
+                     score_chunk(side, reference, starts, first, panels, roughly, scratch_[worker]);
                    });
-    for (Index i = 1; i < length(scratch_); ++i) {
-      scratch_[0].best.view() = scratch_[0].best.view().cwiseMax(scratch_[i].best.view());
-    }
+    best.assign(scratch_[0].best.view());
+    for (Index i = 1; i < length(scratch_); ++i)
+      best.view() = best.view().cwiseMax(scratch_[i].best.view());
   }
 
-  void score_chunk(const Reference& reference, const std::vector<Index>& starts, Index first,
-                   Index panels, bool roughly, Part& part) const {
+  void score_chunk(const DifferenceModel::Side& side, const Reference& reference,
+                   const std::vector<Index>& starts, Index first, Index panels, bool roughly,
+                   Part& part) const {
     Padded<float>& scores = part.model.scores;
     if (roughly) {
-      scores.resize(side_.points.rows(), panels * Packed::lanes);
+      scores.resize(side.points.rows(), panels * Packed::lanes);
       reference.shorts.multiply(rounded_.left(), scores.rows(), first, panels, scores.out());
     } else {
-      multiply(side_.points, 0, side_.points.rows(), reference.points.right(first), panels, scores);
+      multiply(side.points, 0, side.points.rows(), reference.points.right(first), panels, scores);
     }
-    matcher_.model->finish(side_, reference, first, part.model);
+    matcher_.model->finish(side, reference, first, part.model);
 
     const Index begin = first * Packed::lanes;
     const Index end = std::min(begin + scores.cols(), starts.back());
@@ -175,6 +185,10 @@ class FrameBatch {
   RowVector frame_;
   DifferenceModel::Side side_;
   Padded<std::int32_t> rounded_;
+  Padded<float> best_;          // (frames, sets)
+  std::vector<Index> doubted_;  // the rows that 16 bits are too rough for
+  DifferenceModel::Side doubtful_;
+  Padded<float> again_;
   std::vector<Part> scratch_;
 };
 

@@ -2,14 +2,21 @@
 
 constexpr Index width = lanes<double>;
 constexpr Index group = group_of<double>;
+constexpr Index stretch = 12;  // between rescalings: a step shrinks the minors by 1e-17 at most
 
 using Bits = Vector<std::uint64_t>;
+
+// The power of two that brings a pair of minors near 1.
+SOFTSPAN_INLINE Doubles unit_for(Doubles minor, Doubles before) {
+  constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52;
+  const Doubles size = greatest(magnitude(minor), magnitude(before));
+  return as<Doubles>((as<Bits>(size) & exponent) ^ exponent);
+}
 
 // The sign changes among the leading principal minors of T - x, which count the eigenvalues below
 // x. Unlike pivots, minors need no division, only a power of two now and then to stay in range.
 template <int Count>
 SOFTSPAN_INLINE void count_below(Tridiagonal t, const Doubles* x, Bits* changes) {
-  constexpr Index stretch = 12;  // a step shrinks the pair of minors by 1e-17 at most
   Doubles minor[Count];
   Doubles before[Count] = {};
   SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
@@ -28,42 +35,112 @@ SOFTSPAN_INLINE void count_below(Tridiagonal t, const Doubles* x, Bits* changes)
       square = t.beside[i] * t.beside[i] + 1e-34;
     }
     SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-      constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52;
-      const Doubles size = greatest(magnitude(minor[j]), magnitude(before[j]));
-      const auto scale = as<Doubles>((as<Bits>(size) & exponent) ^ exponent);
+      const Doubles scale = unit_for(minor[j], before[j]);
       minor[j] *= scale;
       before[j] *= scale;
     }
   }
 }
 
+// The determinant of T - x over its slope, by the same recurrence.
 template <int Count>
-void bisect_group(Tridiagonal t, Index first, double* values) {
+SOFTSPAN_INLINE void newton_steps(Tridiagonal t, const Doubles* x, Doubles* steps) {
+  Doubles minor[Count];
+  Doubles before[Count] = {};
+  Doubles slope[Count] = {};
+  Doubles slope_before[Count] = {};
+  SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) minor[j] = broadcast(1.0);
+  double square = 0;
+  for (Index first = 0; first < t.order; first += stretch) {
+    for (Index i = first; i < least(first + stretch, t.order); ++i) {
+      SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
+        const Doubles shifted = t.diagonal[i] - x[j];
+        const Doubles next_slope = shifted * slope[j] - (square * slope_before[j] + minor[j]);
+        const Doubles next = shifted * minor[j] - square * before[j];
+        slope_before[j] = slope[j];
+        slope[j] = next_slope;
+        before[j] = minor[j];
+        minor[j] = next;
+      }
+      square = t.beside[i] * t.beside[i] + 1e-34;
+    }
+    SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
+      const Doubles scale = unit_for(minor[j], before[j]);
+      minor[j] *= scale;
+      before[j] *= scale;
+      slope[j] *= scale;
+      slope_before[j] *= scale;
+    }
+  }
+  for (int j = 0; j < Count; ++j) steps[j] = minor[j] / slope[j];
+}
+
+// Newton's method from x, each the only eigenvalue within `reach`. Says whether all have settled
+// there, to `tolerance`.
+template <int Count>
+bool polish(Tridiagonal t, const Doubles* x, double reach, double tolerance, double* values) {
+  Doubles found[Count];
+  for (int j = 0; j < Count; ++j) found[j] = x[j];
+  for (int pass = 0; pass < 6; ++pass) {
+    Doubles steps[Count];
+    newton_steps<Count>(t, found, steps);
+    bool settled = true;
+    for (int j = 0; j < Count; ++j) {
+      found[j] -= steps[j];
+      store(values + j * width, found[j]);
+      for (Index lane = 0; lane < width; ++lane) {
+        settled = settled && magnitude(steps[j][lane]) < tolerance &&
+                  magnitude(found[j][lane] - x[j][lane]) <= reach;
+      }
+    }
+    if (settled) return true;
+  }
+  return false;
+}
+
+// Halves each eigenvalue's interval until it has stood alone there for some passes, and then
+// leaves the rest to Newton. Clustered ones are halved to the last bit.
+template <int Count>
+void bisect_group(Tridiagonal t, Index first, Index count, double* values) {
+  constexpr int lone_passes = 4;
   double reach = 0;  // Gershgorin's bound
   for (Index i = 0; i < t.order; ++i) {
     reach = greatest(reach, magnitude(t.diagonal[i]) + magnitude(t.beside[i]) +
                                 (i > 0 ? magnitude(t.beside[i - 1]) : 0));
   }
+  const double tolerance = 1e-15 * reach;
   Doubles x[Count] = {};
-  Bits wanted[Count];  // eigenvalues below the one that a lane seeks
+  Bits wanted[Count];  // eigenvalues below the one that a lane seeks, and below its interval's ends
+  Bits under[Count] = {};
+  Bits over[Count];
   for (Index j = 0; j < Count * width; ++j) {
-    wanted[j / width][j % width] = greatest<Index>(t.order - 1 - first - j, 0);
+    wanted[j / width][j % width] = t.order - 1 - first - least(j, count - 1);
+    over[j / width][j % width] = t.order;
   }
-  for (int pass = 0; pass < 54; ++pass) {
+  for (int pass = 0, alone = 0; pass < 54; ++pass) {
     Bits below[Count];
     count_below<Count>(t, x, below);
     reach /= 2;
+    Bits inside = {};
     SOFTSPAN_UNROLL for (int j = 0; j < Count; ++j) {
-      x[j] = select(below[j] > wanted[j], x[j] - reach, x[j] + reach);
+      const auto too_great = below[j] > wanted[j];
+      x[j] = select(too_great, x[j] - reach, x[j] + reach);
+      over[j] = select(too_great, below[j], over[j]);
+      under[j] = select(too_great, under[j], below[j]);
+      inside += over[j] - under[j];
     }
+    if (sum<std::uint64_t>(inside) > Count * width || ++alone < lone_passes || pass > 44) continue;
+    if (polish<Count>(t, x, reach, tolerance, values)) return;
+    alone = -lone_passes;
   }
   for (int j = 0; j < Count; ++j) store(values + j * width, x[j]);
 }
 
 void bisect(Tridiagonal t, Index first, Index count, double* values) {
   double found[group];
-  with_constant<group_vectors>((count + width - 1) / width,
-                               [&](auto n) { bisect_group<decltype(n)::value>(t, first, found); });
+  with_constant<group_vectors>((count + width - 1) / width, [&](auto n) {
+    bisect_group<decltype(n)::value>(t, first, count, found);
+  });
   for (Index j = 0; j < count; ++j) values[j] = found[j];
 }
 

@@ -97,6 +97,9 @@ void multiply_block(Left<T> a, Right<T> b, Rows<typename Form::Result> c, Index 
                     Index panels, bool add, Index block = 0, const Support* supports = nullptr) {
   constexpr Index per_panel = panel<T> / lanes<T>;
   const Index vectors = panels * per_panel;
+  // The tiles of even_piece, without its division for each.
+  const Index tiles = greatest<Index>(whole_pieces(rows, Form::rows), 1);
+  const Index lowest = rows / tiles;
   for (Index v = 0, width = 0; v < vectors; v += width) {
     width = vectors - v == tile_vectors + 1 ? 2 : least<Index>(tile_vectors, vectors - v);
     const T* columns[tile_vectors] = {};
@@ -107,7 +110,7 @@ void multiply_block(Left<T> a, Right<T> b, Rows<typename Form::Result> c, Index 
     Index coming = whole_pieces(v + width, per_panel);
     const Index last = least(panels, whole_pieces(v + width + tile_vectors, per_panel));
     for (Index i = 0, height = 0, tile = 0; i < rows; i += height, ++coming, ++tile) {
-      height = even_piece(rows - i, Form::rows);
+      height = lowest + (tile < rows - lowest * tiles ? 1 : 0);
       const bool fetch = coming < last;
       const auto* ahead =
           reinterpret_cast<const char*>(fetch ? b.data + coming * b.across : columns[0]);
