@@ -40,11 +40,12 @@ def test_the_projection_is_algorithm_1_on_the_vectors_left(sets, frames, noise):
 
 
 @pytest.mark.parametrize(
-    ("m", "features", "limit"), [("auto", 200, 512), ("auto", 64, 0), (5, 200, 0)]
+    ("parameters", "features", "limit"),
+    [({}, 200, 512), ({}, 64, 0), ({"m": 5}, 200, 0), ({"kernel": "rbf"}, 64, 256)],
 )
-def test_only_a_free_m_in_a_wide_space_sets_a_limit(m, features, limit):
+def test_only_a_free_m_in_a_wide_space_sets_a_limit(parameters, features, limit):
     sets, labels, queries, truth = split_sets(2, 60, 12, features, queries=10)
-    model = GCMSM(m=m).fit(sets, labels)
+    model = GCMSM(**parameters).fit(sets, labels)
     assert model.chosen_params_["class_vectors"] == limit
     assert model.score(queries, truth) == 1
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from softspan import CMSM, GCMSM, _core
+from softspan import CMSM, GCMSM, GMSM, MSM, PSS, _core
 from support import assert_close, split_sets
 from yardstick import Literal
 
@@ -132,6 +132,19 @@ def test_many_classes_are_right_on_every_route(route, offset):
     assert_close(found, Literal(m=4).fit(sets, labels).similarity(queries))
 
 
+@pytest.mark.parametrize("apart", [0, 3e-4, 1e-2])
+def test_classes_that_all_but_coincide_keep_their_least_eigenvalues(apart):
+    sets, labels, queries, _ = split_sets(14, 1, 12, 300, queries=1)
+    twins = sets[:3] + apart * np.random.default_rng(0).standard_normal(sets[:3].shape)
+    sets, labels = [*sets, *twins], [*labels, 14, 15, 16]
+    models = []
+    for route in ("single_solve", "double_solve"):
+        with forcing(route):
+            models.append(GCMSM(m=8).fit(sets, labels))
+    np.testing.assert_allclose(*(model.eigenvalues_ for model in models), rtol=1e-4)
+    assert_close(*(model.similarity(queries) for model in models), 2e-4)
+
+
 @pytest.mark.parametrize("route", ["complement", "filter"])
 def test_dependent_features_add_no_direction(route):
     sets, labels, queries, _ = split_sets(100, 2, 6, 30, queries=1)
@@ -170,6 +183,46 @@ def test_16_bits_keep_each_awkward_query_accurate(weighting):
             found.append([model.similarity([query])[0] for query in queries])
     for exact, rough in zip(*found, strict=True):
         assert_close(rough, exact, 2e-4)
+
+
+def with_spectrum(values, seed):
+    """Twelve frames with those singular values."""
+    rng = np.random.default_rng(seed)
+    left, right = (np.linalg.qr(rng.standard_normal((n, len(values))))[0] for n in (12, 130))
+    return left * values @ right.T
+
+
+@pytest.mark.parametrize("method", [MSM, GMSM])
+@pytest.mark.parametrize("route", ["single_gram", "double_gram"])
+def test_a_set_that_float32_cannot_resolve_is_solved_in_float64(method, route):
+    own = QUERIES[0].astype(float)
+    sets = [own, own[:1], own[:2].repeat(3, 0), own[0] + 1e-4 * own, own + 1e3]
+    sets += [own * np.logspace(0, sign * 4, 12)[:, None] for sign in (-1, 1)]
+    sets += [with_spectrum([9, 5, 3, 1.0001, 1, 0.5], 0), with_spectrum([1, 0.1, 1e-3, 1e-4], 1)]
+    sets += [with_spectrum(np.logspace(0, -power, 12), 2) for power in (1, 2, 3, 4)]
+    bases = []
+    for frames in sets:
+        _, values, vectors = np.linalg.svd(frames, full_matrices=False)
+        values = values[values > 1e-6 * values[0]] ** 2
+        weights = np.minimum(values / values[:4][-1], 1)
+        bases.append(
+            (weights if method is GMSM else weights == 1)[:, None] * vectors[: len(values)]
+        )
+    with forcing(route, "float_products"):
+        found = method(m=4).fit(sets, range(len(sets))).similarity(sets)
+    assert_close(found, [[np.square(a @ b.T).sum() for b in bases] for a in bases], 1e-5)
+
+
+@pytest.mark.parametrize("rule", ["ml", "map"])
+def test_a_frame_near_a_training_frame_leaves_its_neighbours_rounding_alone(rule):
+    sets, labels, queries, _ = split_sets(9, 4, 12, 130, queries=1, noise=2)
+    with forcing("short_products"):
+        model = PSS(rule=rule).fit(sets, labels)
+    with forcing("float_products"):
+        exact = PSS(rule=rule).fit(sets, labels).similarity(sets[:1])
+    together = model.similarity([sets[0], queries[0]])
+    np.testing.assert_array_equal(together[1], model.similarity(queries[:1])[0])
+    assert_close(together[:1], exact, 1e-7)
 
 
 def test_rounding_never_chooses_between_near_twins():

@@ -27,6 +27,23 @@ TEST_CASE("packed products are right at every tile's edge") {
   }
 }
 
+TEST_CASE("vectors come back from any lanes, scaled") {
+  for (const Index first : {0, 3, 14}) {
+    for (const Index depth : {1, 6, 259}) {
+      const MatrixOf<float> rows = MatrixOf<float>::Random(21, depth);
+      const Eigen::VectorXf scales = Eigen::VectorXf::Random(21);
+      MatrixOf<float> expected = MatrixOf<float>::Random(40, depth);
+      Packed packed(expected);
+      packed.set(first, rows, scales.data());
+      expected.middleRows(first, 21) = scales.asDiagonal() * rows;
+      CHECK(packed.rows() == expected);
+      MatrixOf<float> some(21, depth);
+      packed.get(first, some);
+      CHECK(some == expected.middleRows(first, 21));
+    }
+  }
+}
+
 TEST_CASE("columns of zeros are skipped without changing a product") {
   for (const Index rows : {1, 41, 110}) {
     MatrixOf<float> a = MatrixOf<float>::Random(rows, 1303);

@@ -154,7 +154,8 @@ SetReader::SetReader(InputSpec spec, bool scale_free)
 void SetReader::open(const InputSet& set) {
   check_set(spec_, set);
   set_ = set;
-  if (is_image()) set_.frames.floats_run_to_255 |= runs_to_255(set);
+  is_bright_ = is_image() && runs_to_255(set);
+  set_.frames.floats_run_to_255 |= is_bright_;
   scale_ = 1;
   peak_ = 0;
   extracted_.clear();

@@ -127,6 +127,8 @@ class SetReader {
   /// Opens the set, and keeps its frames to float32 precision relative to their spread.
   KeptSet keep(const InputSet& set);
 
+  /// What runs_to_255() said of the open set.
+  bool is_bright() const { return is_bright_; }
   double scale() const { return scale_; }
   const InputSpec& spec() const { return spec_; }
 
@@ -149,6 +151,7 @@ class SetReader {
   InputSet set_;
   double scale_ = 1;
   double peak_ = 0;
+  bool is_bright_ = false;
 };
 
 /// The extractor's vectors for a set of images.

@@ -227,7 +227,8 @@ Rejection judged_by(const ModelData& judge, ModelData& model, const Sorted& sort
     rule.thresholds =
         outdated_thresholds(*earlier, rule, !earlier->verifier == !rule.verifier ? named : shown);
   } else {
-    rule.thresholds = fit_thresholds(strangers, left_out, shown, rule.only_background);
+    rule.thresholds =
+        fit_thresholds(strangers, left_out, shown, judge.for_views().pools(), rule.only_background);
   }
   rule.outdated = rule.outdated || rule.inherited;
   rule.named_from = Vector::Ones(rule.inherited ? 0 : known.asked);

@@ -173,7 +173,7 @@ Match Stream::push(const Frames& frame) {
   const Match match = state.admit([&] { return state.match(); });
   if (state.model->spec.extractor && frame.axes > 1)
     state.bright =
-        std::clamp<Index>(state.bright + (runs_to_255(one) ? 1 : -1), 0, state.ring.rows());
+        std::clamp<Index>(state.bright + (state.reader.is_bright() ? 1 : -1), 0, state.ring.rows());
   return state.follows && state.follow(match) ? state.match() : match;
 }
 

@@ -10,7 +10,6 @@ constexpr double telling_objects = 50;  // whose own tail counts as much as the 
 // The next stranger may reach further than n have: by from 3 / n to 8 / n of their spread.
 constexpr double least_doubt = 3;
 constexpr double most_doubt = 8;
-constexpr double known_deviations = 2;  // below its mean, where known evidence grows rare
 constexpr double gap_share =
     0.08;  // of the way to the known objects: one stranger's least deviation
 constexpr Index several_objects = 4;
@@ -89,9 +88,13 @@ Eigen::ArrayXd reach_of(const Sample& sample, double deviation) {
   });
 }
 
+// How many deviations below the known sets' mean the doubt may reach. Views that are scored one at
+// a time hold the rate with less of it.
+double known_deviations(Pooling pooling) { return pooling == Pooling::subspace ? 3 : 2; }
+
 // The doubt is resolved toward "unknown" as far as that costs hardly a known object.
 RowVector thresholds_for(const Sample& strangers, const std::optional<Sample>& known,
-                         double least = least_doubt) {
+                         Pooling pooling, double least = least_doubt) {
   const double gap = known ? gap_share * (known->mean - strangers.mean) : 0;
   const Eigen::ArrayXd reach =
       reach_of(strangers, std::hypot(strangers.deviation, gap / std::sqrt(strangers.objects)));
@@ -99,7 +102,7 @@ RowVector thresholds_for(const Sample& strangers, const std::optional<Sample>& k
     return strangers.mean + reach + reach.max(0.0) * doubt / strangers.objects;
   };
   if (!known) return with(least);
-  const double harmless = std::min(known->mean - known_deviations * known->deviation,
+  const double harmless = std::min(known->mean - known_deviations(pooling) * known->deviation,
                                    (known->mean + strangers.mean) / 2);
   return with(most_doubt).min(harmless).max(with(least));
 }
@@ -120,7 +123,7 @@ Attempts try_sets(const ModelData& model, const Repeats& repeats, const KeptSets
 }
 
 Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
-                          const Attempts& known, bool are_all) {
+                          const Attempts& known, Pooling pooling, bool are_all) {
   Attempts all = strangers;
   all.insert(all.end(), left_out.begin(), left_out.end());
   Index longest = 1;
@@ -145,8 +148,8 @@ Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
   for (Index rung = 0; rung < rungs; ++rung) {
     const auto own = known.empty() ? std::nullopt : std::optional(Sample(known, rung));
     auto row = thresholds.values.row(rung);
-    row = thresholds_for({all, rung}, own, are_all ? 0 : least_doubt);
-    if (!given.empty()) row = row.cwiseMax(thresholds_for({given, rung}, {}));
+    row = thresholds_for({all, rung}, own, pooling, are_all ? 0 : least_doubt);
+    if (!given.empty()) row = row.cwiseMax(thresholds_for({given, rung}, {}, pooling));
   }
   return thresholds;
 }

@@ -23,6 +23,6 @@ Attempts try_sets(const ModelData& model, const Repeats& repeats, const KeptSets
 /// Every attempt must show something, and there must be a stranger or a left-out class.
 /// `are_all`: the threshold is for these very strangers, and no others.
 Thresholds fit_thresholds(const Attempts& strangers, const Attempts& left_out,
-                          const Attempts& known, bool are_all);
+                          const Attempts& known, Pooling pooling, bool are_all);
 
 }  // namespace softspan

@@ -5,8 +5,8 @@
 
 namespace softspan {
 namespace {
-std::atomic<std::uint32_t> forced{0};
-std::atomic<std::uint32_t> taken{0};
+std::atomic<std::uint64_t> forced{0};
+std::atomic<std::uint64_t> taken{0};
 }  // namespace
 
 bool is_forced(Route route) { return (forced & bit(route)) != 0; }
@@ -24,7 +24,7 @@ bool takes(bool pays, Route route, Route otherwise) {
   return choose({{route, pays ? 0.0 : 2.0}, {otherwise, 1}}) == route;
 }
 
-std::uint32_t force_routes(std::uint32_t routes) {
+std::uint64_t force_routes(std::uint64_t routes) {
   forced = routes;
   return taken.exchange(0);
 }

@@ -39,7 +39,7 @@ bool is_forced(Route route);
 /// For tests, and for the whole process: forces the routes whose bits are set, wherever they are
 /// open, and returns those taken since the last call. With no bit set nothing is forced or
 /// recorded.
-std::uint32_t force_routes(std::uint32_t routes);
-constexpr std::uint32_t bit(Route route) { return 1U << static_cast<unsigned>(route); }
+std::uint64_t force_routes(std::uint64_t routes);
+constexpr std::uint64_t bit(Route route) { return 1ULL << static_cast<unsigned>(route); }
 
 }  // namespace softspan

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "views/basis.hpp"
-#include "views/embedding.hpp"
+#include "views/embedder.hpp"
 
 namespace softspan {
 
