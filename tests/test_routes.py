@@ -132,6 +132,15 @@ def test_many_classes_are_right_on_every_route(route, offset):
     assert_close(found, Literal(m=4).fit(sets, labels).similarity(queries))
 
 
+@pytest.mark.parametrize("features", [100, 300])
+def test_a_large_offset_does_not_magnify_the_float32_solve(features):
+    sets, labels, queries, _ = split_sets(20, 2, 10, features, queries=1)
+    sets, queries = ((2 * part + 3000).round().astype(np.uint16) for part in (sets, queries))
+    with forcing("eigenvectors", "single_solve"):
+        found = GCMSM(m=6).fit(sets, labels).similarity(queries)
+    assert_close(found, Literal(m=6).fit(sets, labels).similarity(queries))
+
+
 @pytest.mark.parametrize("apart", [0, 3e-4, 1e-2])
 def test_classes_that_all_but_coincide_keep_their_least_eigenvalues(apart):
     sets, labels, queries, _ = split_sets(14, 1, 12, 300, queries=1)
@@ -211,6 +220,21 @@ def test_a_set_that_float32_cannot_resolve_is_solved_in_float64(method, route):
     with forcing(route, "float_products"):
         found = method(m=4).fit(sets, range(len(sets))).similarity(sets)
     assert_close(found, [[np.square(a @ b.T).sum() for b in bases] for a in bases], 1e-5)
+
+
+@pytest.mark.parametrize("frames", [2, 3, 18])
+def test_flat_regions_round_no_worse_on_any_number_of_threads(frames):
+    sets = np.random.default_rng(0).integers(0, 256, (4, frames, 40), np.uint8).repeat(1600, 2)
+    one, two = (MSM(m=frames, n_jobs=n).fit(sets, range(4)).similarity(sets[:1]) for n in (1, 2))
+    np.testing.assert_array_equal(one, two)
+    assert_close(one[0, 0], frames)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [(np.float32, 1e-41), (np.float64, 1e-40)])
+def test_tiny_frames_after_a_blank_one(dtype, scale):
+    model, queries = MSM(m=3).fit(SETS, LABELS), QUERIES.astype(dtype) * dtype(scale)
+    queries[:, 0] = 0
+    assert_close(model.similarity(queries), model.similarity(queries.astype(float) / scale))
 
 
 @pytest.mark.parametrize("rule", ["ml", "map"])

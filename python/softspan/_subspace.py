@@ -113,7 +113,8 @@ class GCMSM(SubspaceClassifier):
         m in the learned space. "auto": m, unless that is "auto" and validation prefers fewer.
     class_vectors : int or "auto"
         A class with more basis vectors is learned from about this many, though all of its sets are
-        matched. 0 is no limit. "auto": 512 where m is "auto" and there are over 128 features.
+        matched. 0 is no limit. "auto": 512, or 256 with a kernel, where m is "auto" and there are
+        over 128 features.
     """
 
     method = "gcmsm"

@@ -52,7 +52,7 @@ struct KeptSet {
   RowVector origin;
   double log_scale = 0;
   double log_weight = 0;  ///< each frame stands for 4^log_weight of the set's own
-  Vector squares = {};    ///< of a factor: its rows' squared norms
+  Vector squares = {};    ///< its rows' squared norms, if factor() made it
 
   static KeptSet factor(MatrixOf<float> rows, double log_scale = 0);
   /// Of a set that has its frames.
@@ -116,7 +116,7 @@ class SetReader {
   /// Whether shift() can read the set: in float32, and with no transform.
   bool has_floats() const;
   /// out = frame * scale - base, in one pass, unchecked. It leaves out a kept set's origin, so only
-  /// the differences of frames are right. `scale` must be a power of two.
+  /// the differences of frames are right. A power of two scales without rounding.
   simd::Extent shift(Index frame, double scale, const float* base, float* out);
   bool is_factor() const { return set_.is_factor(); }
   /// The vector of an image, and if it starts a batch, of the rest of that batch.

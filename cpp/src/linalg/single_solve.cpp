@@ -1,6 +1,6 @@
 // The eigenproblem between the classes in float32, at twice the speed. That moves K by a few parts
-// in ten million, which matters only to small eigenvalues and to those next to tau. Both are put
-// right.
+// in ten million, which matters only to small eigenvalues, to those next to tau, and along the
+// strongest directions. All three are put right.
 #include "linalg/constrained_problem.hpp"
 #include "linalg/symmetric_eigen.hpp"
 
@@ -10,6 +10,7 @@ namespace {
 constexpr double small_eigenvalue = 0.02;
 constexpr double doubtful = 1e-5;  // distance from tau
 constexpr Index neighbors = 8;
+constexpr Index strongest = 8;
 constexpr Index fewest_kept = 48;  // so that no one vector's error counts for much
 
 class SingleProblem {
@@ -50,6 +51,25 @@ class SingleProblem {
     q.middleRows(first, size) = product(ritz.vectors, basis).cast<float>();
     values.segment(first, size) = ritz.values.array() - 1;
     return first + (values.segment(first, size).array() >= tau).count();
+  }
+
+  // A^T q / sqrt(sigma) for those from `cut` to `end`, last first. Frames may be far longer along
+  // the strongest cut vectors than along these, so these are made orthogonal to them under K, in
+  // float64.
+  void write_large(Index cut, Index end, Eigen::Ref<Matrix> out) const {
+    const auto own = q.middleRows(cut, end - cut);
+    const MatrixOf<float> found = single_product(own, rows, job_);
+    const Matrix strong = q.topRows(std::min(cut, strongest)).cast<double>();
+    const Matrix images = product(strong, given_, job_);
+    const MatrixOf<float> through_slack =
+        single_row_products(own, (strong * slack_.asDiagonal()).cast<float>(), job_);
+    job_.for_each(out.rows(), cost::copying * real(out.cols()), [&](Index i, int, const Job&) {
+      auto vector = out.row(out.rows() - 1 - i);
+      vector = found.row(i).cast<double>();
+      for (Index k = 0; k < images.rows(); ++k)
+        vector -= (vector.dot(images.row(k)) + through_slack(i, k)) / values[k] * images.row(k);
+      vector *= 1 / std::sqrt(values[cut + i]);
+    });
   }
 
   // The last `count` eigenvalues that are not null, with their A^T q / sqrt(sigma). Their q are
@@ -98,25 +118,17 @@ std::optional<Solution> solve_in_single(const Matrix& rows, const Vector& slack,
   const Index cut = problem.find_vectors(order, tau);
   const Index large = (values.array() >= small_eigenvalue).count();
   const Eigenpairs small = problem.refine_small(order - large);
-  const MatrixOf<float> found =
-      single_product(problem.q.middleRows(cut, large - cut), problem.rows, job);
+  const Index least = small.values.size();
+  Solution solution{Matrix(least + large - cut, rows.cols()), {}};
+  solution.vectors.topRows(least) = small.vectors.colwise().reverse();
+  problem.write_large(cut, large, solution.vectors.bottomRows(large - cut));
 
-  const Index total = large + small.values.size();
-  Vector all(total);
-  all << values.head(large), small.values;
-  Vector norms(total);
-  Solution solution{Matrix(total - cut, rows.cols()), {}};
   const Eigen::RowVectorXf single_slack = slack.cast<float>();
-  job.for_each(total, cost::copying * real(rows.cols()), [&](Index i, int, const Job&) {
-    if (i >= large) {
-      norms[i] = small.vectors.row(i - large).squaredNorm();
-      solution.vectors.row(total - 1 - i) = small.vectors.row(i - large);
-      return;
-    }
-    norms[i] = std::max(1 - problem.q.row(i).cwiseAbs2().dot(single_slack) / all[i], 0.0);
-    if (i >= cut)
-      solution.vectors.row(total - 1 - i) =
-          found.row(i - cut).cast<double>() * (1 / std::sqrt(all[i]));
+  Vector all(large + least);
+  all << values.head(large), small.values;
+  const Vector norms = Vector::NullaryExpr(all.size(), [&](Index i) {
+    return i >= large ? small.vectors.row(i - large).squaredNorm()
+                      : std::max(1 - problem.q.row(i).cwiseAbs2().dot(single_slack) / all[i], 0.0);
   });
   std::sort(all.begin(), all.end());
   solution.spectrum = {to_vector(all), to_vector(norms.reverse())};

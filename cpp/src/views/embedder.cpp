@@ -205,10 +205,16 @@ double Embedder::single_gram(Index run, Padded<double>& lower, const Job& job) c
 void Embedder::combine(Index run, const Padded<double>& coefficients, Padded<float>& out,
                        const Job& job) {
   const auto [first, count, anchored, rough, common] = runs_[run];
-  const auto undo = RowVector::Map(rows_.row(unscale) + first, count);
-  shares_.assign(coefficients.view() * undo.asDiagonal());
-  for (Index k = 0; anchored && k < shares_.rows(); ++k)
-    shares_.row(k)[0] = static_cast<float>(coefficients.view().row(k).sum() * undo[0]);
+  shares_.resize(coefficients.rows(), count);
+  for (Index k = 0; k < shares_.rows(); ++k) {
+    for (Index i = 0; i < count; ++i) {
+      const double share =
+          anchored && i == 0 ? coefficients.view().row(k).sum() : coefficients.row(k)[i];
+      // A row of zeros has no scale to keep its share within float32's range.
+      const bool counts = rows_.row(energy)[first + i] > 0;
+      shares_.row(k)[i] = counts ? static_cast<float>(share * rows_.row(unscale)[first + i]) : 0;
+    }
+  }
   multiply(shares_, RowsFrom<float>{embedded(), first}, embedded().cols(), out, job);
 }
 

@@ -185,9 +185,9 @@ class FrameBatch {
   RowVector frame_;
   DifferenceModel::Side side_;
   Padded<std::int32_t> rounded_;
-  Padded<float> best_;          // (frames, sets)
-  std::vector<Index> doubted_;  // the rows that 16 bits are too rough for
-  DifferenceModel::Side doubtful_;
+  Padded<float> best_;              // (frames, sets)
+  std::vector<Index> doubted_;      // the rows that 16 bits are too rough for
+  DifferenceModel::Side doubtful_;  // their points, which are all that a model with shorts reads
   Padded<float> again_;
   std::vector<Part> scratch_;
 };

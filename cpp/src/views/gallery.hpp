@@ -29,7 +29,8 @@ class Operators {
 constexpr double rough_error = 1.7e-4;
 
 /// Whether queries' products may be in 16-bit integers, and if so whether those in doubt are then
-/// settled in float32. Scores that only feed a linear head need not be.
+/// settled in float32. Scores that only feed a linear head need not be. With none there is no
+/// screen either.
 enum class Rounding : std::uint8_t { none, settled, unsettled };
 
 class Gallery {

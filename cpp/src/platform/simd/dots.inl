@@ -22,8 +22,9 @@ SOFTSPAN_OUTLINE void dot_tile(Rows<const T> a, Rows<const T> b, Rows<double> c,
 template <class T>
 void add_dots(Rows<const T> a, Rows<const T> b, Rows<double> c, Index rows, Index cols, Index depth,
               Index diagonal) {
-  // A lone tile of rows has nothing to keep in cache, and long runs suit the prefetcher.
-  const Index step = (rows <= dot_rows ? 64 : 1) * 4096 / Index{sizeof(T)};
+  // A lone tile of rows has nothing to keep in cache, and long runs suit the prefetcher. They cost
+  // digits, so a triangle never takes them.
+  const Index step = (rows <= dot_rows && diagonal >= cols ? 64 : 1) * 4096 / Index{sizeof(T)};
   for (Index k = 0; k < depth; k += step) {
     for (Index j = 0, width = 0; j < cols; j += width) {
       width = even_piece(cols - j, dot_cols);

@@ -90,7 +90,7 @@ bool polish(Tridiagonal t, const Doubles* x, double reach, double tolerance, dou
       store(values + j * width, found[j]);
       for (Index lane = 0; lane < width; ++lane) {
         settled = settled && magnitude(steps[j][lane]) < tolerance &&
-                  magnitude(found[j][lane] - x[j][lane]) <= reach;
+                  magnitude(found[j][lane] - x[j][lane]) < reach;
       }
     }
     if (settled) return true;
