@@ -132,11 +132,20 @@ def test_many_classes_are_right_on_every_route(route, offset):
     assert_close(found, Literal(m=4).fit(sets, labels).similarity(queries))
 
 
-@pytest.mark.parametrize("features", [100, 300])
-def test_a_large_offset_does_not_magnify_the_float32_solve(features):
-    sets, labels, queries, _ = split_sets(20, 2, 10, features, queries=1)
-    sets, queries = ((2 * part + 3000).round().astype(np.uint16) for part in (sets, queries))
-    with forcing("eigenvectors", "single_solve"):
+@pytest.mark.parametrize(
+    ("classes", "features", "route"),
+    [
+        (20, 100, "single_solve"),
+        (20, 300, "single_solve"),
+        (40, 100, "complement"),
+        (40, 100, "filter"),
+        (100, 100, "filter"),
+    ],
+)
+def test_a_large_offset_magnifies_no_routes_error(classes, features, route):
+    sets, labels, queries, _ = split_sets(classes, 2, 10, features, queries=1)
+    sets, queries = ((2 * part + 3000).round().astype(np.uint16) for part in (sets, queries[:10]))
+    with forcing(route, "eigenvectors" if route == "single_solve" else route):
         found = GCMSM(m=6).fit(sets, labels).similarity(queries)
     assert_close(found, Literal(m=6).fit(sets, labels).similarity(queries))
 

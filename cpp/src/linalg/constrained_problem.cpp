@@ -215,6 +215,13 @@ std::optional<Matrix> proper_span(const Matrix& rows, const Job& job) {
   return {};
 }
 
+// As it does a large offset of all the frames, which then magnifies any error along it. A factor
+// that is no triangle is nearer still to singular.
+bool all_but_removes_a_direction(const Matrix& factor) {
+  return !factor.isLowerTriangular(0) || factor.rows() < factor.cols() ||
+         factor.diagonal().minCoeff() < 3e-3 * factor.diagonal().maxCoeff();
+}
+
 // Within the rows' span, since their rounding outside it would count for much at so little slack.
 Matrix solve_for_scatter(Route route, bool fills, const Matrix& rows, const Vector& slack,
                          double tau, const Job& job) {
@@ -223,9 +230,16 @@ Matrix solve_for_scatter(Route route, bool fills, const Matrix& rows, const Vect
   const Vector positive = slack.cwiseMax(least_slack);
   const bool filters = route == Route::filter;
   const Matrix& within = span ? narrow : rows;
-  const Matrix scatter = filters ? filter_constrained(within, positive, tau, job)
-                                 : solve_by_complement(within, positive, tau, fills, job);
-  const Matrix factor = factor_of(scatter, fills ? 0 : filters ? 3e-6 : 1e-9, job);
+  const auto solve = [&](bool fine) {
+    return factor_of(filters ? filter_constrained(within, positive, tau, fine, job)
+                             : solve_by_complement(within, positive, tau, fills, job),
+                     fills     ? 0
+                     : filters ? 3e-6
+                               : 1e-9,
+                     job);
+  };
+  Matrix factor = solve(false);
+  if (filters && fills && all_but_removes_a_direction(factor)) factor = solve(true);
   return span ? product(factor, *span, job) : factor;
 }
 

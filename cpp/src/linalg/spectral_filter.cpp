@@ -26,9 +26,9 @@ struct Pole {
 // The step is 1 / (1 + prod (p + x) / (p - x)), which is exact at each node p. Each node goes where
 // the error is worst. Frames are largest along the greatest eigenvalues, so those are cut most
 // cleanly.
-Eigen::ArrayXd step_nodes(double gap) {
+Eigen::ArrayXd step_nodes(double gap, bool fine) {
   const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(2000, std::log(gap), 0).exp();
-  Eigen::ArrayXd excess = 1 / (1e-4 * (-40 * x).exp() + 1e-9);
+  Eigen::ArrayXd excess = 1 / (1e-4 * (-40 * x).exp() + (fine ? 1e-12 : 1e-9));
   std::vector<double> nodes;
   for (Index worst = 0; excess.maxCoeff(&worst) > 1 || nodes.size() % 2 == 1;) {
     nodes.push_back(x[worst]);
@@ -47,8 +47,7 @@ double height_at(const Eigen::ArrayXd& nodes, double angle) {
 }
 
 // f(sigma) = sum Re(weight / (sigma - place)), with weights that sum to 0. The first pole is at 0.
-std::vector<Pole> filter_poles(double tau, double gap) {
-  const Eigen::ArrayXd nodes = step_nodes(gap);
+std::vector<Pole> filter_poles(double tau, const Eigen::ArrayXd& nodes) {
   std::vector<Pole> poles = {{0, 0}};
   for (int k = 0; k < nodes.size() / 2; ++k) {
     const double y = height_at(nodes, (k + 0.5) * real(EIGEN_PI));  // poles at x = +-iy
@@ -114,7 +113,8 @@ Nearest nearest_to(double tau, const Matrix& rows, const Vector& slack, const Jo
 // T at every complex pole, as sums of a few scatters: the poles' weights on the rows span little.
 class Scatters {
  public:
-  Scatters(const Matrix& rows, const Vector& slack, const std::vector<Pole>& poles, const Job& job)
+  Scatters(const Matrix& rows, const Vector& slack, const std::vector<Pole>& poles, bool fine,
+           const Job& job)
       : order_(rows.cols()) {
     const Eigen::ArrayXd is_soft = (slack.array() > least_slack).cast<double>();
     Matrix weights(rows.rows(), 2 * (length(poles) - 1));
@@ -141,6 +141,7 @@ class Scatters {
               lower.row(i).head(i + 1).template cast<double>();
       };
       if (k == rank) return keep(weighted_scatter<double>(rows, 1 - is_soft, inner));
+      if (fine) return keep(weighted_scatter<double>(rows, terms.row(k), inner));
       keep(weighted_scatter<float>(rows, terms.row(k), inner));
     });
   }
@@ -172,12 +173,13 @@ Matrix inverse_at_zero(const Matrix& rows, const Vector& slack, const Job& job) 
   return inverse;
 }
 
-Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, const Job& job) {
+Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, bool fine,
+                          const Job& job) {
   const Index order = rows.cols();
   require_order(order);
   const Nearest nearest = nearest_to(tau, rows, slack, job);
-  const std::vector<Pole> poles = filter_poles(tau, nearest.gap);
-  const Scatters scatters(rows, slack, poles, job);
+  const std::vector<Pole> poles = filter_poles(tau, step_nodes(nearest.gap, fine));
+  const Scatters scatters(rows, slack, poles, fine, job);
 
   Matrix sum = Matrix::Zero(order, order);
   std::vector<MatrixOf<Complex>> inverses(job.threads());
