@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from softspan import CMSM, GCMSM, GMSM, MSM, PSS, _core
 from support import assert_close, split_sets
@@ -229,6 +230,17 @@ def test_a_set_that_float32_cannot_resolve_is_solved_in_float64(method, route):
     with forcing(route, "float_products"):
         found = method(m=4).fit(sets, range(len(sets))).similarity(sets)
     assert_close(found, [[np.square(a @ b.T).sum() for b in bases] for a in bases], 1e-5)
+
+
+def test_a_verifier_learns_the_same_from_float32_factors(tmp_path):
+    sets, labels = [with_spectrum(np.logspace(0, -3, 12), seed) for seed in range(6)], range(6)
+    scatters = []
+    for route in ("single_gram", "double_gram"):
+        with forcing(route):
+            MSM(m=5).fit(sets, labels).calibrate(false_accept_rate=0.05).save(tmp_path / "model")
+        rows = load_file(tmp_path / "model")["verifier.projection"].astype(float)
+        scatters.append(rows.T @ rows)
+    assert_close(*scatters)
 
 
 @pytest.mark.parametrize("frames", [2, 3, 18])

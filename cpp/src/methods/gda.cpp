@@ -116,6 +116,7 @@ Trained read_gda(const Saved& saved) {
 
 MethodRow gda_row() {
   MethodRow row{"gda", train_gda, read_gda, subspace_parameters({"weighting", "regularization"})};
+  row.only_matches = true;
   row.defaults.weighting = Weighting::binary;
   row.defaults.regularization = 0.1;
   row.defaults.normalize = true;

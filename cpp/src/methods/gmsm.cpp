@@ -102,6 +102,7 @@ Trained train_unprojected(const Training& training) {
 MethodRow gmsm_row() {
   MethodRow row{"gmsm", train_unprojected, read_gmsm<false>,
                 subspace_parameters({"weighting", "normalize"}, true), 1};
+  row.only_matches = true;
   row.defaults.weighting = Weighting::eigenvalue;
   return row;
 }

@@ -5,7 +5,10 @@
 namespace softspan {
 
 MethodRow msm_row() {
-  return {"msm", train_unprojected, read_gmsm<false>, subspace_parameters({"normalize"}, true), 1};
+  MethodRow row{"msm", train_unprojected, read_gmsm<false>,
+                subspace_parameters({"normalize"}, true), 1};
+  row.only_matches = true;
+  return row;
 }
 
 }  // namespace softspan

@@ -50,15 +50,12 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
     // Choosing m needs the data's rank, which their leading rows most often show.
     brief_ = reads != Reads::all && matched_rows() > 0 &&
              (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
-    const auto precision = [&] {
-      return reads == Reads::matched && (brief_ || matched_rows() == 0) ? Precision::single
-                                                                        : Precision::exact;
-    };
-    factors = encoder.factors(sets, job, precision(), brief_ ? matched_rows() : 0);
+    const auto matched = reads == Reads::matched ? matched_weights() : std::nullopt;
+    factors = encoder.factors(sets, job, matched, brief_ ? matched_rows() : 0);
     high_rank = brief_ && automatic && has_high_rank(factors);
     if (brief_ && automatic && !high_rank) {
       brief_ = false;
-      factors = encoder.factors(sets, job, precision());
+      factors = encoder.factors(sets, job, matched);
     }
   }
   for (Index i = 0; i < length(sets); ++i) {
@@ -67,7 +64,8 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
                                           : "is too far from every landmark: lower gamma");
   }
   dimensions = embedding_.outputs();
-  data_rank = high_rank ? dimensions : crowded_rank(factors, dimensions);
+  const bool rank_counts = automatic || reads != Reads::matched;
+  data_rank = high_rank || !rank_counts ? dimensions : crowded_rank(factors, dimensions);
   signal_m = choose_m(*this);
   m = training.options.m.value();
 }
@@ -78,6 +76,16 @@ Index Subspaces::matched_rows() const {
   if (matching_weights(options, 1).weighting != Weighting::binary || measure != Measure::energy)
     return 0;
   return std::max<Index>(options.m.value_or(greatest_automatic_m), options.match_m.value_or(1));
+}
+
+// Those that matching may choose. None for a mean cosine, whose m goes by the exact rank.
+std::optional<Weights> Subspaces::matched_weights() const {
+  const Options& options = training.options;
+  if (measure != Measure::energy) return {};
+  Weights weights =
+      matching_weights(options, options.match_m.value_or(options.m.value_or(greatest_automatic_m)));
+  if (automatic && !options.match_m) weights.leading = matched_rows();
+  return weights;
 }
 
 Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job& job,
@@ -134,8 +142,7 @@ SubspaceView Subspaces::view(const Matrix& projection) {
     Embedding alone(projection, job);
     if (embedding_.identity()) alone.round(common_direction(factors), job);
     factors = Encoder(InputSpec::vectors(dimensions, brief_ ? transform_ : SetTransform()), alone)
-                  .factors(InputSet::list(brief_ ? training.sets : factors), job,
-                           measure == Measure::energy ? Precision::single : Precision::exact,
+                  .factors(InputSet::list(brief_ ? training.sets : factors), job, matched_weights(),
                            matched_rows());
     embedding_ =
         embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);

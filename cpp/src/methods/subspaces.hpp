@@ -40,6 +40,7 @@ class Subspaces {
 
  private:
   Index matched_rows() const;
+  std::optional<Weights> matched_weights() const;
   bool depends_on_every_class() const {
     return has_kernel(training.options) || !transform_.is_identity();
   }

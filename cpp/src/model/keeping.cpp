@@ -1,6 +1,6 @@
 // What a model keeps of its training sets.
+#include "methods/subspaces.hpp"
 #include "model/model_data.hpp"
-#include "views/encoder.hpp"
 
 namespace softspan {
 namespace {
@@ -28,8 +28,7 @@ KeptSet keep_moments(InputSpec spec, InputSet set, const Job& job) {
   spec.transform.origin = (first + sum / real(set.frames.count)) / reader.scale();
   spec.transform.scale = (reach / widest).cwiseInverse().cwiseMin(1e300 / widest * reader.scale());
   set.is_part = true;
-  const KeptSet factor =
-      *Encoder(spec, Embedding(spec.length)).factors({set}, job, Precision::exact)[0];
+  const KeptSet factor = *Encoder(spec, Embedding(spec.length)).factors({set}, job)[0];
 
   const Index rank = factor.rows.rows();
   KeptSet kept{MatrixOf<float>::Zero(std::max<Index>(2 * rank, 1), spec.length),
@@ -52,8 +51,16 @@ Keeps keeps_for(const Options& options) {
              : keeps;
 }
 
+KeptSets exact_sets(const ModelData& model, const Job& job) {
+  const TrainingState& state = model.state.value();
+  if (state.keeps != Keeps::factor || !row_of(model.given.method).only_matches) return state.sets;
+  const Embedding identity(model.spec.length);
+  return Encoder(InputSpec::vectors(model.spec.length), identity)
+      .factors(InputSet::list(state.sets), job);
+}
+
 KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Keeps keeps,
-                   const Job& job) {
+                   const Options& options, const Job& job) {
   const Index most =
       keeps == Keeps::frames ? limits::frames : (keeps == Keeps::moments ? 2 : 1) * spec.length;
   double rows = 0;
@@ -66,8 +73,12 @@ KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Kee
                  "use fewer sets or frames, or fewer features");
 
   job.stage("reading sets");
-  if (keeps == Keeps::factor)
-    return Encoder(spec, Embedding(spec.length)).factors(sets, job, Precision::exact);
+  if (keeps == Keeps::factor) {
+    std::optional<Weights> matched;
+    if (row_of(options.method).only_matches && options.m)
+      matched = matching_weights(options, *options.m);
+    return Encoder(spec, Embedding(spec.length)).factors(sets, job, matched);
+  }
   if (keeps == Keeps::frames) return keep_frames(spec, sets, false, job);
   KeptSets kept(sets.size());
   const double work = cost::copying * mean_frames(sets.data(), length(sets)) * real(spec.length);

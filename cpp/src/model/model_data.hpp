@@ -66,7 +66,9 @@ inline InputSpec spec_for(const Options& given, const Frames& first,
 Options fitted_to(Options options, const Sets& sets);
 Keeps keeps_for(const Options& options);
 KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Keeps keeps,
-                   const Job& job);
+                   const Options& options, const Job& job);
+/// The training sets, with any factors that were only good enough to match with made orthogonal.
+KeptSets exact_sets(const ModelData& model, const Job& job);
 /// Which of the sets, whole or for the most part, the model was trained on.
 std::vector<bool> trained_on(const InputSpec& spec, const TrainingState& state,
                              const KeptSets& sets);

@@ -122,7 +122,7 @@ ModelData build(const Options& given, const InputSpec& spec, Material material,
                                                            {},
                                                            {}});
   const Lessons lessons(spec, InputSet::list(examples.sets), true);
-  for (auto& set : keep_sets(model.spec, lessons.sets(), state.keeps, job))
+  for (auto& set : keep_sets(model.spec, lessons.sets(), state.keeps, model.options, job))
     state.sets.push_back(std::move(set));
   for (auto& set : keep_background(spec, examples.background, job))
     state.background.push_back(std::move(set));
@@ -228,7 +228,7 @@ std::optional<ModelData> verifier_of(const ModelData& model, const Job& job) try
   ModelData other = model;
   other.options = verifier_options();
   other.state->cache = {};
-  return trial_with(other, model.state->sets, job);
+  return trial_with(other, exact_sets(model, job), job);
 } catch (const InputError&) {
   return {};  // as with one class, or classes that do not differ
 }

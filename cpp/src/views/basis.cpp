@@ -45,15 +45,15 @@ Matrix basis_of_factor(const KeptSet& factor, const Weights& weights) {
 }
 
 // A basis moves by about the error over the m-th eigenvalue, or with binary weights over the gap
-// after it. The rank must be beyond doubt too.
+// after it.
 bool BasisSolver::bears(double error, const Weights& weights) const {
   constexpr double greatest_move = 3e-5;
   const auto found = eigen_.values();
   const Index m = std::min(std::max(weights.m, weights.leading), found.size());
-  double margin = std::min(found[m - 1], 3 * found[found.size() - 1]);
+  double margin = found[m - 1];
   for (Index k = weights.leading > 0 ? 1 : m; weights.are_few() && k <= m && k < found.size(); ++k)
     margin = std::min(margin, found[k - 1] - found[k]);
-  return rank_ == found.size() && error < greatest_move * margin;
+  return rank_ >= m && error < greatest_move * margin;
 }
 
 void BasisSolver::reserve(Index order) {

@@ -56,7 +56,8 @@ class BasisSolver {
   const Padded<double>& axes(const Weights& weights, double noise, const Job& job = {});
   /// The eigenvalues that the last call needed, as far as the rank.
   Eigen::Map<const Vector> values() const { return {eigen_.values().data(), rank_}; }
-  /// Whether that call's result can bear such an error in the matrix's elements.
+  /// Whether that call's result, under those weights, can bear such an error in the matrix. With
+  /// `leading` they stand for binary weights of any m up to that.
   bool bears(double error, const Weights& weights) const;
   /// Makes room, so that nothing up to this order allocates.
   void reserve(Index order);

@@ -29,20 +29,20 @@ class Encoder::Worker {
     frames_.resize(most, embedding_.outputs());
   }
 
-  // Calls done(i, basis) for each set, in order, with a basis of floats or of doubles.
+  // Calls done(i, basis) for each set, in order, with a basis of floats or of doubles. Without
+  // `matched`, the weights that it must be accurate under, it is never of floats.
   template <class Done>
-  void encode(const InputSet* sets, Index count, const Weights& weights, Precision precision,
-              const Job& job, Done done) {
+  void encode(const InputSet* sets, Index count, const Weights& weights,
+              const std::optional<Weights>& matched, bool roughly, const Job& job, Done done) {
     const bool single =
-        precision != Precision::exact && may_be_single() &&
+        matched && may_be_single() &&
         takes(embedding_.outputs() >= cost::single_depth, Route::single_gram, Route::double_gram);
-    const bool roughly = precision == Precision::rough;
     for (Index first = 0; first < count;) {
       const Index staged = stage(sets + first, count - first, weights, single, roughly, job);
       variance = 0;
       if (staged == 0) done(first, by_scatter(sets[first], weights, job));
       for (Index i = 0; i < staged; ++i) {
-        if (single && by_single_gram(i, weights, job)) {
+        if (single && by_single_gram(i, weights, *matched, job)) {
           done(first + i, single_basis_);
           continue;
         }
@@ -100,13 +100,15 @@ class Encoder::Worker {
   }
 
   // Into single_basis_. Says whether the set could bear it.
-  bool by_single_gram(Index staged, const Weights& weights, const Job& job) {
+  bool by_single_gram(Index staged, const Weights& weights, const Weights& matched,
+                      const Job& job) {
     const double error =
         embedder_.single_gram(staged, solver_.prepare(embedder_.frames_in(staged)), job);
     if (!std::isfinite(error)) return false;
     const Padded<double>& coefficients = solver_.coefficients(weights, 0, job);
-    if (!solver_.bears(error, weights)) return false;
-    if (!settle(staged, coefficients, weights)) return by_single_gram(staged, weights, job);
+    if (!solver_.bears(error, matched)) return false;
+    if (!settle(staged, coefficients, weights))
+      return by_single_gram(staged, weights, matched, job);
     embedder_.combine(staged, coefficients, single_basis_, job);
     return true;
   }
@@ -182,9 +184,8 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
   job.for_each((count + step - 1) / step, work(embedding_, frames) * real(std::min(step, count)),
                [&](Index range, int index, const Job& inner) {
                  const Index first = range * step;
-                 worker(index).encode(sets + first, std::min(step, count - first), weights,
-                                      variances != nullptr ? Precision::rough : Precision::single,
-                                      inner, [&](Index i, const auto& basis) {
+                 worker(index).encode(sets + first, std::min(step, count - first), weights, weights,
+                                      variances != nullptr, inner, [&](Index i, const auto& basis) {
                                         bases[first + i].assign(basis.view());
                                         if (variances != nullptr)
                                           variances[first + i] = worker(index).variance;
@@ -192,15 +193,15 @@ void Encoder::encode(const InputSet* sets, Index count, const Weights& weights, 
                });
 }
 
-KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job, Precision precision,
-                          Index leading) {
+KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job,
+                          const std::optional<Weights>& matched, Index leading) {
   workers_.resize(job.threads());
   KeptSets kept(sets.size());
   job.for_each(length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
                [&](Index i, int index, const Job& inner) {
                  Worker& mine = worker(index);
                  const double log_weight = sets[i].kept != nullptr ? sets[i].kept->log_weight : 0;
-                 mine.encode(&sets[i], 1, Weights::factor(leading), precision, inner,
+                 mine.encode(&sets[i], 1, Weights::factor(leading), matched, false, inner,
                              [&](Index, const auto& rows) {
                                kept[i] = std::make_shared<const KeptSet>(KeptSet::factor(
                                    rows.view().template cast<float>(),

@@ -6,13 +6,6 @@
 
 namespace softspan {
 
-/// What a basis may be found in, where the set bears it.
-enum class Precision : std::uint8_t {
-  exact,   ///< float64, for rows that are orthogonal enough to learn from
-  single,  ///< float32, to match with
-  rough,   ///< and 16-bit integers for the projection
-};
-
 /// Holds working memory, so it serves one caller, whose job's threads share the sets.
 class Encoder {
  public:
@@ -23,9 +16,10 @@ class Encoder {
   /// receive what Embedder::settle gives.
   void encode(const InputSet* sets, Index count, const Weights& weights, Bases& bases,
               const Job& job, double* variances = nullptr);
-  /// The sets' factors, for later training. `leading` is as in Weights.
-  KeptSets factors(const std::vector<InputSet>& sets, const Job& job, Precision precision,
-                   Index leading = 0);
+  /// The sets' factors. `leading` is as in Weights. If they will only be `matched`, under those
+  /// weights, they may be found in float32; learning needs rows more exactly orthogonal.
+  KeptSets factors(const std::vector<InputSet>& sets, const Job& job,
+                   const std::optional<Weights>& matched = {}, Index leading = 0);
   /// Makes room, so that no set of up to that many frames allocates on one thread.
   void reserve(Index frames);
   /// The cost of a set of that many frames.
