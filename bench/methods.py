@@ -96,8 +96,10 @@ def race(calls: list[Callable[[], object]], threads: int) -> list[float]:
     return best
 
 
-def time_method(name: str, data: tuple, queries: list, threads: int) -> list[str]:
+def time_method(name: str, data: tuple, queries: list, threads: int, m: int | None) -> list[str]:
     ours, theirs = METHODS[name](), None
+    if m and "m" in ours.get_params():
+        ours.set_params(m=m)
 
     def fit_theirs() -> None:
         nonlocal theirs
@@ -115,7 +117,7 @@ def milliseconds(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def speed(folder: Path, names: list[str], copies: list[int], threads: int) -> None:
+def speed(folder: Path, names: list[str], copies: list[int], threads: int, m: int | None) -> None:
     split = public_data.eth80(folder)[0]
     for count in copies:
         data = enlarged(split, count)
@@ -123,7 +125,7 @@ def speed(folder: Path, names: list[str], copies: list[int], threads: int) -> No
         print_header(["method", "fit", "NumPy", "speed-up", "predict a set", "NumPy", "speed-up"])
         for name in filter(BASELINES.__contains__, names):
             queries = split.test[:PKSS_QUERIES] if name == "PKSS" else split.test
-            print_row([name, *time_method(name, data, queries, threads)])
+            print_row([name, *time_method(name, data, queries, threads, m)])
 
 
 def percent(make: Callable[[], Any], splits: list[Split]) -> float:
@@ -179,12 +181,13 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="for softspan and NumPy alike")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--sizes", nargs="+", type=int, default=[1, 10], help="times ETH-80")
+    parser.add_argument("--m", type=int, help="for speed: in place of softspan's own choice")
     parser.add_argument("--folds", type=int, default=2, choices=range(1, 21), metavar="1..20")
     options = parser.parse_args()
     folder, names = public_data.data_folder(), options.methods
     parts = {
         "memory": partial(memory, folder, names, options.threads),
-        "speed": partial(speed, folder, names, options.sizes, options.threads),
+        "speed": partial(speed, folder, names, options.sizes, options.threads, options.m),
         "accuracy": partial(accuracy, folder, names, options.folds),
     }
     if unknown := set(options.parts) - set(parts):

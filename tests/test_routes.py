@@ -185,6 +185,12 @@ def test_a_low_tau_keeps_only_its_own_vectors_of_many_classes(tau):
     assert_close(model.similarity(queries), literal.similarity(queries))
 
 
+def test_a_tau_that_cuts_nothing_in_float32():
+    with forcing("single_solve"):
+        found = GCMSM(m=4, tau=50).fit(SETS, LABELS).similarity(QUERIES)
+    assert_close(found, Literal(4, tau=50).fit(SETS, LABELS).similarity(QUERIES))
+
+
 @pytest.mark.parametrize("weighting", ["singular", "eigenvalue"])
 def test_16_bits_keep_each_awkward_query_accurate(weighting):
     own = QUERIES[0].astype(float)

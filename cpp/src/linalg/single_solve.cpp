@@ -2,6 +2,7 @@
 // in ten million, which matters only to small eigenvalues, to those next to tau, and along the
 // strongest directions. All three are put right.
 #include "linalg/constrained_problem.hpp"
+#include "linalg/products.hpp"
 #include "linalg/symmetric_eigen.hpp"
 
 namespace softspan {
@@ -60,16 +61,22 @@ class SingleProblem {
     const auto own = q.middleRows(cut, end - cut);
     const MatrixOf<float> found = single_product(own, rows, job_);
     const Matrix strong = q.topRows(std::min(cut, strongest)).cast<double>();
-    const Matrix images = product(strong, given_, job_);
     const MatrixOf<float> through_slack =
         single_row_products(own, (strong * slack_.asDiagonal()).cast<float>(), job_);
-    job_.for_each(out.rows(), cost::copying * real(out.cols()), [&](Index i, int, const Job&) {
-      auto vector = out.row(out.rows() - 1 - i);
-      vector = found.row(i).cast<double>();
-      for (Index k = 0; k < images.rows(); ++k)
-        vector -= (vector.dot(images.row(k)) + through_slack(i, k)) / values[k] * images.row(k);
-      vector *= 1 / std::sqrt(values[cut + i]);
-    });
+    const Padded<double> axes(product(strong, given_, job_));
+    job_.for_ranges(out.rows(), 12, cost::copying * real(out.cols()),
+                    [&](Index first, Index count, int) {
+                      Padded<double> block(found.middleRows(first, count));
+                      Padded<double> along(through_slack.middleRows(first, count));
+                      products<double>().add_dots(block.in(), axes.in(), along.out(), count,
+                                                  axes.rows(), block.padded_cols(), axes.rows());
+                      along.view() *= (-values.head(axes.rows()).cwiseInverse()).asDiagonal();
+                      products<double>().multiply(along.left(), axes.right(), block.out(), count,
+                                                  axes.rows(), block.panels(), true);
+                      for (Index i = first; i < first + count; ++i)
+                        out.row(out.rows() - 1 - i) =
+                            block.view().row(i - first) * (1 / std::sqrt(values[cut + i]));
+                    });
   }
 
   // The last `count` eigenvalues that are not null, with their A^T q / sqrt(sigma). Their q are
