@@ -249,6 +249,14 @@ def test_a_verifier_learns_the_same_from_float32_factors(tmp_path):
     assert_close(*scatters)
 
 
+def test_a_verifier_of_factors_has_the_same_thresholds_in_any_unit(tmp_path):
+    thresholds = []
+    for unit in (1, 2.0**-20):
+        MSM(m=4).fit(SETS * unit, LABELS).calibrate(false_accept_rate=0.05).save(tmp_path / "model")
+        thresholds.append(load_file(tmp_path / "model")["rejection.thresholds"])
+    assert_close(*thresholds)
+
+
 @pytest.mark.parametrize("frames", [2, 3, 18])
 def test_flat_regions_round_no_worse_on_any_number_of_threads(frames):
     sets = np.random.default_rng(0).integers(0, 256, (4, frames, 40), np.uint8).repeat(1600, 2)

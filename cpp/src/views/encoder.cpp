@@ -200,12 +200,16 @@ KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job,
   job.for_each(length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
                [&](Index i, int index, const Job& inner) {
                  Worker& mine = worker(index);
-                 const double log_weight = sets[i].kept != nullptr ? sets[i].kept->log_weight : 0;
+                 // What the reader leaves out.
+                 const KeptSet* const given = sets[i].kept;
+                 const double log_unit = given == nullptr      ? 0
+                                         : sets[i].is_factor() ? given->log_scale
+                                                               : given->log_weight;
                  mine.encode(&sets[i], 1, Weights::factor(leading), matched, false, inner,
                              [&](Index, const auto& rows) {
                                kept[i] = std::make_shared<const KeptSet>(KeptSet::factor(
                                    rows.view().template cast<float>(),
-                                   rows.rows() > 0 ? mine.log_scale() + log_weight : 0));
+                                   rows.rows() > 0 ? mine.log_scale() + log_unit : 0));
                              });
                });
   return kept;
