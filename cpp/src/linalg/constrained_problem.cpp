@@ -230,13 +230,11 @@ Matrix solve_for_scatter(Route route, bool fills, const Matrix& rows, const Vect
   const Vector positive = slack.cwiseMax(least_slack);
   const bool filters = route == Route::filter;
   const Matrix& within = span ? narrow : rows;
+  const double noise = fills ? 0 : filters ? 3e-6 : 1e-9;
   const auto solve = [&](bool fine) {
     return factor_of(filters ? filter_constrained(within, positive, tau, fine, job)
                              : solve_by_complement(within, positive, tau, fills, job),
-                     fills     ? 0
-                     : filters ? 3e-6
-                               : 1e-9,
-                     job);
+                     noise, job);
   };
   Matrix factor = solve(false);
   if (filters && fills && all_but_removes_a_direction(factor)) factor = solve(true);

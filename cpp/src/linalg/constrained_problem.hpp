@@ -31,8 +31,7 @@ constexpr double least_slack = 1e-10;
 /// From the scatter of all the vectors, less those that are cut. `fills`: the rest span the space.
 Matrix solve_by_complement(const Matrix& rows, const Vector& slack, double tau, bool fills,
                            const Job& job);
-/// Linear in the rows. `fine` is slower, and a thousand times as accurate along the strongest
-/// directions.
+/// Linear in the rows. `fine` is slower, and cuts the strongest directions more cleanly.
 Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, bool fine,
                           const Job& job);
 /// I less the scatter of all the vectors.
