@@ -77,13 +77,12 @@ def test_strangers_that_calibration_never_saw(data_dir, load, way):
     assert named[-1] >= 95
 
 
-@pytest.mark.parametrize("name", ["msm", "dcc", "pss"])
-def test_a_verifier_names_nearly_all_that_the_method_gets_right(data_dir, name):
-    """On these faces MSM's own answer is right for 94%."""
+@pytest.mark.parametrize("name", ["msm", "gda", "dcc", "pss"])
+def test_other_methods_name_as_many_through_a_verifier(data_dir, name):
     protocol, make = rejection.orl(data_dir), softspan.METHODS[name]
     accepted, named = rejection.measure(protocol, make, 0.05, "with strangers", 12).mean(0)
     assert accepted.max() <= 6
-    assert named[-1] >= (90 if name == "msm" else 95)
+    assert named[-1] >= 95
 
 
 @pytest.mark.parametrize("task", ["speakers", "signs", "grocery"])

@@ -85,6 +85,28 @@ def test_no_training_set_attracts_every_query(task, floor, data_dir):
     assert tasks.accuracy(softspan.GCMSM, tasks.tasks(data_dir)[task]) >= floor
 
 
+@pytest.mark.parametrize("name", ["msm", "gmsm", "gda"])
+@pytest.mark.parametrize("task", ["signs, 1 track", "grocery"])
+def test_a_query_is_narrowed_where_its_variation_misleads(name, task, data_dir):
+    assert tasks.accuracy(softspan.METHODS[name], tasks.tasks(data_dir)[task]) >= 30
+
+
+@pytest.mark.parametrize("name", ["msm", "gmsm", "gda", "gmsm-poly"])
+@pytest.mark.parametrize("shared", [True, False])
+def test_one_set_a_class_is_tried_in_halves(name, shared):
+    """The classes differ a little in their means, or else much in how they vary."""
+    rng, labels = np.random.default_rng(0), np.arange(30)
+    means = 1 + (0.3 if shared else 0) * rng.normal(size=(30, 1, 96))
+    axes = rng.normal(size=(1, 12, 96) if shared else (30, 2, 96))
+    sets, queries = means + 0.06 * rng.normal(size=(2, 30, 8, axes.shape[1])) @ axes
+    sets[0, 4:], sets = 0, [*sets[:-1], sets[-1][:1]]  # a blank half, and no halves
+    model = make(name).fit(sets, labels)
+    assert model.query_m_ == (1 if shared else model.m_)
+    assert model.score(queries, labels) >= 0.9
+    again = type(model)(**model.chosen_params_).fit(sets, labels)
+    assert_close(again.similarity(queries), model.similarity(queries), 1e-3)
+
+
 @pytest.mark.parametrize("name", ["msm", "gda", "cmsm"])
 @pytest.mark.parametrize("kind", ["plain", "tied", "low rank"])
 def test_finding_only_the_leading_vectors_changes_no_model(name, kind):

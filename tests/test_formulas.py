@@ -148,25 +148,39 @@ def test_dcc(iterations):
 
 @pytest.mark.parametrize(("weighting", "power"), [("binary", None), ("eigenvalue", 2)])
 @pytest.mark.parametrize("kept", [slice(1, None), slice(6), slice(None, None, 3)])
-def test_gda(weighting, power, kept):
+@pytest.mark.parametrize("query_m", [M, 1, M + 1])
+def test_gda(weighting, power, kept, query_m):
     sets, labels = SETS[kept], LABELS[kept]
-    operators = np.array(
-        [(b.T @ b).ravel() for b in (basis(s, M, power) for s in [*sets, *QUERIES])]
-    )
-    operators /= np.linalg.norm(operators, axis=1, keepdims=True)
-    n = len(sets)
-    values = operators @ operators[:n].T
+    gallery, n = [basis(s, M, power) for s in sets], len(sets)
+    values = overlaps([basis(s, query_m, power) for s in [*sets, *QUERIES]], gallery)
+    values /= np.sqrt(np.diag(overlaps(gallery, gallery)))
     values /= np.linalg.norm(values, axis=1, keepdims=True)
     kernel, same = values[:n], labels[:, None] == labels
     between = kernel.T @ (same / same.sum(1) - 1 / n) @ kernel
     within = kernel.T @ (np.eye(n) - same / same.sum(1)) @ kernel
     ridge = 0.1 * np.trace(between + within) / n
+    within += between / 4 if query_m < M else 0
     directions = linalg.eigh(between, within + ridge * np.eye(n))[1][:, 1 - len(set(labels)) :]
     points = (values - kernel.mean(0)) @ directions
     lift = 0.3 * np.linalg.norm(points[:n]) / np.sqrt(n)
     points = np.c_[points, np.full(len(points), lift)]
-    actual = softspan.GDA(m=M, weighting=weighting).fit(sets, labels).similarity(QUERIES)
-    assert_close(actual, 1 - cdist(points[n:], points[:n], "cosine"))
+    model = softspan.GDA(m=M, weighting=weighting, query_m=query_m).fit(sets, labels)
+    assert_close(model.similarity(QUERIES), 1 - cdist(points[n:], points[:n], "cosine"))
+
+
+@pytest.mark.parametrize(("kind", "power"), [(softspan.MSM, None), (softspan.GMSM, 2)])
+@pytest.mark.parametrize("query_m", [1, M + 2])
+def test_a_query_with_an_m_of_its_own(kind, power, query_m, tmp_path):
+    expected = overlaps(
+        [basis(s, query_m, power) for s in QUERIES], [basis(s, M, power) for s in SETS]
+    )
+    kind(m=M, query_m=query_m).fit(SETS, LABELS).save(tmp_path / "model")
+    model = softspan.load(tmp_path / "model")
+    assert (model.m_, model.query_m_) == (M, query_m)
+    assert_close(model.similarity(QUERIES), expected)
+    stream = model.stream(len(QUERIES[0]))
+    assert_close([stream.push(frame) for frame in QUERIES[0]][-1].score, expected[0].max())
+    assert_close(model.compare(*QUERIES[:2]), kind(m=M).fit(SETS, LABELS).compare(*QUERIES[:2]))
 
 
 KERNELS = {

@@ -25,7 +25,10 @@ class MSM(SubspaceClassifier):
     Parameters
     ----------
     m : int or "auto"
-        Basis vectors of full weight. "auto": from 1 to 5, by the data's rank and validation.
+        Basis vectors of full weight. "auto": from 1 to 5, by the data's rank.
+    query_m : int or "auto"
+        MSM, gMSM, GDA: m for a query's own basis. "auto": m, unless that is "auto" and validation
+        prefers 1.
     normalize : bool or "auto"
         Rank training sets by their similarity over the root of each one's own. "auto": on where m
         is "auto" and validation gains by it.

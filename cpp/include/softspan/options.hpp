@@ -74,9 +74,10 @@ struct Options {
   int max_pairs = 256;              ///< PKSS: same-class differences sampled, at most
   std::uint32_t random_state = 0;   ///< seeds the choice of landmarks and pairs
 
-  /// CMSM, gCMSM, OSM: m in the learned space. With `m` set, this and the next four are the
+  /// CMSM, gCMSM, OSM: m in the learned space. With `m` set, this and the next five are the
   /// papers' unless they are set too.
   std::optional<int> match_m;
+  std::optional<int> query_m;  ///< MSM, gMSM, GDA: m for a query's own basis
   /// Decide by similarities over the root of each training set's similarity to itself.
   std::optional<bool> normalize;
   std::optional<Standardize> standardize;

@@ -60,6 +60,9 @@ struct KeptSet {
   KeptSet columns(const Places& places) const {
     return {rows(Eigen::all, places), origin(places), log_scale};
   }
+  KeptSet part(const std::vector<Index>& frames) const {
+    return {rows(frames, Eigen::all), origin, log_scale};
+  }
   /// False if the rows only sum the frames up.
   bool has_frames() const { return origin.size() > 0 && log_weight == 0; }
   /// Frames `first` to `first + count`, less `centre`, times `scale`.

@@ -11,6 +11,10 @@ namespace {
 // origin.
 constexpr double constant_coordinate = 0.3;
 
+// A query of fewer vectors resembles every set much alike, and what the classes share would then
+// outweigh the rest. So this share of the scatter between them counts as within.
+constexpr double shared_scatter = 0.25;
+
 // Replaces similarities by cosines, whose scale is 1, and leaves the rest to k-NN.
 struct Discriminant final : Head {
   std::unique_ptr<const Head> neighbors;
@@ -53,14 +57,14 @@ struct Discriminant final : Head {
 
 // Of centred rows.
 Matrix discriminant_directions(const Matrix& kernel, const Classes& classes, double regularization,
-                               const Job& job) {
+                               double shared, const Job& job) {
   const Index sets = kernel.rows();
   Matrix between(classes.count(), sets);  // S_b = between^T between
   Matrix within = kernel;
   for (Index c = 0; c < classes.count(); ++c) {
     const std::vector<Index>& members = classes.members[c];
     const RowVector centre = kernel(members, Eigen::all).colwise().mean();
-    for (const Index set : members) within.row(set) -= centre;
+    for (const Index set : members) within.row(set) -= (1 - std::sqrt(shared)) * centre;
     between.row(c) = centre * std::sqrt(real(members.size()));
   }
   Matrix scatter =
@@ -76,15 +80,22 @@ Trained train_gda(const Training& training) {
   const Job& job = training.job;
   const Index sets = length(training.sets);
   require_order(sets);
-  SubspaceView view = Subspaces(training, Reads::matched).view();
+  Subspaces subspaces(training, Reads::leading);
+  const KeptSets factors = subspaces.factors;
+  SubspaceView view = subspaces.view();
   auto head = std::make_unique<Discriminant>(training, view);
 
-  Matrix kernel = view.gallery.similarities(job) * head->unit.asDiagonal();
+  const Index m = view.gallery.bases().m();
+  Matrix kernel = (view.weights.m == m
+                       ? view.gallery.similarities(job)
+                       : view.gallery.similarities(bases_of_factors(factors, view.weights), job)) *
+                  head->unit.asDiagonal();
   kernel.rowwise().normalize();
   const RowVector mean = kernel.colwise().mean();
   kernel.rowwise() -= mean;
-  const Matrix directions = discriminant_directions(kernel, training.classes,
-                                                    training.options.regularization.value(), job);
+  const Matrix directions =
+      discriminant_directions(kernel, training.classes, training.options.regularization.value(),
+                              view.weights.m < m ? shared_scatter : 0, job);
   const Index count = directions.rows();
   require(count > 0, "GDA cannot tell the classes apart: their sets span the same subspaces of ",
           training.spec.length, " feature(s)");
@@ -115,7 +126,8 @@ Trained read_gda(const Saved& saved) {
 }  // namespace
 
 MethodRow gda_row() {
-  MethodRow row{"gda", train_gda, read_gda, subspace_parameters({"weighting", "regularization"})};
+  MethodRow row{"gda", train_gda, read_gda,
+                subspace_parameters({"weighting", "regularization", "query_m"})};
   row.only_matches = true;
   row.defaults.weighting = Weighting::binary;
   row.defaults.regularization = 0.1;

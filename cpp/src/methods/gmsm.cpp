@@ -65,13 +65,13 @@ class SubspaceMatcher final : public Matcher {
   }
   RowVector norms() const override { return head_->revises() ? RowVector() : view_.norms; }
   void describe(Summary& summary) const override {
-    summary.m = view_.weights.m;
+    summary.m = view_.gallery.bases().m();
     summary.origin = to_vector(view_.transform.origin);
     summary.dimensions = view_.embedding.outputs();
     summary.gamma = view_.embedding.gamma();
   }
   void write(ArchiveWriter& archive) const override {
-    archive.add_indices("m", {view_.weights.m});
+    archive.add_indices("m", {view_.gallery.bases().m()});
     view_.embedding.write(archive);
     view_.gallery.bases().write(archive);
     if (view_.norms.size() > 0) archive.add("gallery.norms", view_.norms);
@@ -96,12 +96,12 @@ Trained gmsm(const Setting& setting, SubspaceView view, std::unique_ptr<const He
 }
 
 Trained train_unprojected(const Training& training) {
-  return gmsm(training, Subspaces(training, Reads::matched).view());
+  return gmsm(training, Subspaces(training, Reads::leading).view());
 }
 
 MethodRow gmsm_row() {
   MethodRow row{"gmsm", train_unprojected, read_gmsm<false>,
-                subspace_parameters({"weighting", "normalize"}, true), 1};
+                subspace_parameters({"weighting", "query_m", "normalize"}, true), 1};
   row.only_matches = true;
   row.defaults.weighting = Weighting::eigenvalue;
   return row;

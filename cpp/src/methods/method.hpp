@@ -60,7 +60,7 @@ struct MethodRow {
       false;  ///< a vector of zeros is a value like any other; a black image never is
   Options defaults = {};
   bool tells_strangers = false;  ///< by its own scores; otherwise calibration adds a verifier
-  bool only_matches = false;     ///< it learns nothing from the factors
+  bool only_matches = false;     ///< it learns nothing from the factors, and takes `query_m`
 };
 
 SOFTSPAN_TABLE(MethodRow, Method, SOFTSPAN_METHODS)

@@ -6,7 +6,7 @@ namespace softspan {
 
 MethodRow msm_row() {
   MethodRow row{"msm", train_unprojected, read_gmsm<false>,
-                subspace_parameters({"normalize"}, true), 1};
+                subspace_parameters({"query_m", "normalize"}, true), 1};
   row.only_matches = true;
   return row;
 }

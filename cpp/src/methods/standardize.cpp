@@ -93,10 +93,12 @@ SetTransform choose_standardize(const Training& training) {
       const InputSpec spec =
           InputSpec::vectors(training.spec.length, transform_for(tried, moments));
       const KeptSets sets = picked(training.sets, trial.sets);
-      return trial.run(
-          Encoder(spec, Embedding(spec.length)).factors(InputSet::list(sets), training.job),
-          matching_weights(training.options, automatic_m(spec.length)), Measure::energy,
-          training.job)[1];
+      const Index m = automatic_m(spec.length);
+      return Trial::Round(
+                 trial,
+                 Encoder(spec, Embedding(spec.length)).factors(InputSet::list(sets), training.job),
+                 matching_weights(training.options, m), Measure::energy, training.job)
+          .outcomes(m)[1];
     };
     if (!trial.enough || !outcome(*kind).beats(outcome(Standardize::scale)))
       kind = Standardize::scale;

@@ -31,6 +31,7 @@ Eigen::RowVectorXf common_direction(const KeptSets& factors) {
 Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
     : training(given),
       measure(pair_measure),
+      only_matches(row_of(given.options.method).only_matches),
       automatic(!given.options.m),
       factors(given.sets),
       transform_(choose_standardize(given)),
@@ -46,16 +47,14 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
   }
   bool high_rank = false;
   if (!sets[0].is_factor()) {
-    Encoder encoder(spec, embedding_);
     // Choosing m needs the data's rank, which their leading rows most often show.
-    brief_ = reads != Reads::all && matched_rows() > 0 &&
+    brief_ = reads == Reads::leading && widest_weights(training.options, automatic).are_few() &&
              (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
-    const auto matched = reads == Reads::matched ? matched_weights() : std::nullopt;
-    factors = encoder.factors(sets, job, matched, brief_ ? matched_rows() : 0);
+    factors = factors_of(training.sets);
     high_rank = brief_ && automatic && has_high_rank(factors);
     if (brief_ && automatic && !high_rank) {
       brief_ = false;
-      factors = encoder.factors(sets, job, matched);
+      factors = factors_of(training.sets);
     }
   }
   for (Index i = 0; i < length(sets); ++i) {
@@ -64,28 +63,34 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
                                           : "is too far from every landmark: lower gamma");
   }
   dimensions = embedding_.outputs();
-  const bool rank_counts = automatic || reads != Reads::matched;
+  const bool rank_counts = automatic || !only_matches;
   data_rank = high_rank || !rank_counts ? dimensions : crowded_rank(factors, dimensions);
   signal_m = choose_m(*this);
   m = training.options.m.value();
 }
 
-// The greatest m that binary weights may match with; 0 if matching reads every row.
-Index Subspaces::matched_rows() const {
-  const Options& options = training.options;
-  if (matching_weights(options, 1).weighting != Weighting::binary || measure != Measure::energy)
-    return 0;
-  return std::max<Index>(options.m.value_or(greatest_automatic_m), options.match_m.value_or(1));
+Weights widest_weights(const Options& options, bool automatic) {
+  const int m = options.m.value_or(greatest_automatic_m);
+  const auto [least, greatest] =
+      std::minmax({m, options.match_m.value_or(m), options.query_m.value_or(m)});
+  Weights weights = matching_weights(options, greatest);
+  if (weights.are_few() && (automatic || least < greatest)) weights.leading = greatest;
+  return weights;
 }
 
-// Those that matching may choose. None for a mean cosine, whose m goes by the exact rank.
-std::optional<Weights> Subspaces::matched_weights() const {
-  const Options& options = training.options;
-  if (measure != Measure::energy) return {};
-  Weights weights =
-      matching_weights(options, options.match_m.value_or(options.m.value_or(greatest_automatic_m)));
-  if (automatic && !options.match_m) weights.leading = matched_rows();
-  return weights;
+// A mean cosine's m goes by the exact rank, so it needs every row, in float64.
+KeptSets Subspaces::encode(const KeptSets& sets, const SetTransform& transform,
+                           const Embedding& space, bool to_match, bool briefly) const {
+  const Weights widest = widest_weights(training.options, automatic);
+  const bool energy = measure == Measure::energy;
+  return Encoder(InputSpec::vectors(space.inputs(), transform), space)
+      .factors(InputSet::list(sets), training.job,
+               to_match && energy ? std::optional(widest) : std::nullopt,
+               briefly && energy && widest.are_few() ? widest.m : 0);
+}
+
+KeptSets Subspaces::factors_of(const KeptSets& others) const {
+  return encode(others, transform_, embedding_, only_matches, brief_);
 }
 
 Matrix Subspaces::class_bases(Index class_index, Weighting weighting, const Job& job,
@@ -141,9 +146,8 @@ SubspaceView Subspaces::view(const Matrix& projection) {
   if (projection.size() > 0) {
     Embedding alone(projection, job);
     if (embedding_.identity()) alone.round(common_direction(factors), job);
-    factors = Encoder(InputSpec::vectors(dimensions, brief_ ? transform_ : SetTransform()), alone)
-                  .factors(InputSet::list(brief_ ? training.sets : factors), job, matched_weights(),
-                           matched_rows());
+    factors = encode(brief_ ? training.sets : factors, brief_ ? transform_ : SetTransform(), alone,
+                     true, true);
     embedding_ =
         embedding_.identity() ? std::move(alone) : std::move(embedding_).then(projection, job);
   }
@@ -154,6 +158,7 @@ SubspaceView Subspaces::view(const Matrix& projection) {
   SubspaceView made = SubspaceView::of(std::move(factors), std::move(embedding_),
                                        matching_weights(options, options.match_m.value()), measure,
                                        options.normalize.value(), job);
+  made.weights.m = options.query_m.value_or(made.weights.m);
   made.transform = std::move(transform_);
   return made;
 }
@@ -171,7 +176,7 @@ SubspaceView read_view(const Saved& saved, bool projected, Measure measure) {
       {});
   PackedBases bases(archive, sets, embedding.outputs(), m);
   return {std::move(embedding),
-          matching_weights(saved.options, m),
+          matching_weights(saved.options, saved.options.query_m.value_or(m)),
           {std::move(bases), measure, {}},
           archive.has("gallery.norms") ? RowVector(archive.matrix<double>("gallery.norms", 1, sets))
                                        : RowVector(),

@@ -8,9 +8,8 @@ namespace softspan {
 
 constexpr double paper_tau = 0.9999;
 
-/// What a method reads of `Subspaces::factors`: all rows; the first m, to learn from; or only
-/// those that it matches with.
-enum class Reads : std::uint8_t { all, leading, matched };
+/// What a method reads of `Subspaces::factors`: all rows, or only those that have weight.
+enum class Reads : std::uint8_t { all, leading };
 
 class Subspaces {
  public:
@@ -28,10 +27,13 @@ class Subspaces {
   std::vector<MatrixView> class_spans() const;
   /// The sets' weighted bases under the projection with rows D^T, or under none. Call it last.
   SubspaceView view(const Matrix& projection = {});
+  /// Like `factors`, for other frames. Not after view().
+  KeptSets factors_of(const KeptSets& others) const;
 
   const Training& training;
   Measure measure;
-  bool automatic;  ///< m was left to be chosen
+  bool only_matches;  ///< as in the method's row
+  bool automatic;     ///< m was left to be chosen
   KeptSets factors;
   Index dimensions;
   Index data_rank;  ///< of all the sets, where they crowd a small space; else `dimensions`
@@ -39,8 +41,8 @@ class Subspaces {
   Index m;
 
  private:
-  Index matched_rows() const;
-  std::optional<Weights> matched_weights() const;
+  KeptSets encode(const KeptSets& sets, const SetTransform& transform, const Embedding& space,
+                  bool to_match, bool briefly) const;
   bool depends_on_every_class() const {
     return has_kernel(training.options) || !transform_.is_identity();
   }
@@ -53,6 +55,10 @@ class Subspaces {
 inline Weights matching_weights(const Options& options, Index m) {
   return {options.weighting.value_or(Weighting::binary), m};
 }
+
+/// Weights that stand for all that training and matching may use. `automatic`: m is still open to
+/// validation.
+Weights widest_weights(const Options& options, bool automatic);
 
 /// `projected`: view() was given a projection.
 SubspaceView read_view(const Saved& saved, bool projected, Measure measure = Measure::energy);

@@ -5,11 +5,8 @@
 namespace softspan {
 namespace {
 
-constexpr Index sampled_sets = 128;
-constexpr Index glanced_sets = 32;
+constexpr Index halved_frames = 32;
 constexpr Index suspected_sets = 4;
-constexpr Index clearly = 4;        // the square of two standard errors
-constexpr double light_row = 0.17;  // a trial leaves out soft weights below this
 constexpr Index telling_rank = 57;  // no rule for m looks further
 constexpr Index long_rank = 16;
 constexpr double faint = 0.03;
@@ -17,7 +14,7 @@ constexpr double faint = 0.03;
 // A direction is noise if in most sets its share is `faint` beside the share that the same
 // direction has among the sets' first vectors, as in a still clip.
 Index above_noise(const KeptSets& factors, Index m, const Job& job) {
-  const KeptSets some = picked(factors, spaced(length(factors), glanced_sets));
+  const KeptSets some = picked(factors, spaced(length(factors), Trial::glanced_sets));
   Matrix firsts(length(some), some[0]->rows.cols());
   for (Index i = 0; i < firsts.rows(); ++i) firsts.row(i) = some[i]->rows.row(0).cast<double>();
   const Vector between = principal_axes(firsts, m, rank_tolerance, job).values;
@@ -52,64 +49,41 @@ Index rank_among(const KeptSets& factors, Index step, Index most) {
   return rank;
 }
 
+struct Matching {
+  Index m;
+  Index query_m;
+  bool normalize;
+
+  void write(Options& options) const {
+    options.match_m = m;
+    if (row_of(options.method).only_matches) options.query_m = query_m;
+    options.normalize = normalize;
+  }
+};
+
+// Where classes have one set each: whether the sets' halves find each other better with query_m 1.
+bool halves_prefer_one(const Subspaces& sets, const Weights& weights) {
+  const Training& training = sets.training;
+  KeptSets halves;
+  std::vector<Index> owners;
+  for (const Index c : spaced(training.classes.count(), Trial::most_sets / 2)) {
+    const KeptSet& set = *training.sets[training.classes.members[c][0]];
+    if (!set.has_frames() || set.rows.rows() < 2) continue;
+    const std::vector<Index> frames = spaced(set.rows.rows(), halved_frames);
+    const auto middle = frames.begin() + length(frames) / 2;
+    owners.insert(owners.end(), 2, length(halves) / 2);
+    halves.push_back(std::make_shared<const KeptSet>(set.part({frames.begin(), middle})));
+    halves.push_back(std::make_shared<const KeptSet>(set.part({middle, frames.end()})));
+  }
+  const Trial trial(Classes(owners, length(halves) / 2));
+  if (!trial.enough) return false;
+  Trial::Round round(trial, sets.factors_of(picked(halves, trial.sets)), weights, sets.measure,
+                     training.job);
+  const Trial::Outcome& holder = round.outcomes(weights.m)[0];
+  return !holder.is_safe() && round.outcomes(1)[0].beats(holder);
+}
+
 }  // namespace
-
-Trial::Trial(const Classes& classes, const std::vector<Index>& suspects) {
-  std::vector<const std::vector<Index>*> groups;
-  for (const auto& members : classes.members) {
-    if (members.size() > 1) groups.push_back(&members);
-  }
-  const std::vector<Index> chosen = spaced(length(groups), sampled_sets / 4);
-  for (const Index group : chosen) {
-    for (const Index i : spaced(length(*groups[group]), sampled_sets / length(chosen)))
-      sets.push_back((*groups[group])[i]);
-  }
-  enough = length(sets) >= clearly;
-  if (!enough) sets = spaced(length(classes.of_set), glanced_sets);
-  queries_ = length(sets);
-  for (const Index set : suspects) {
-    if (std::find(sets.begin(), sets.end(), set) == sets.end()) sets.push_back(set);
-  }
-  for (const Index set : sets) classes_.push_back(classes.of_set[set]);
-}
-
-bool Trial::Outcome::beats(const Outcome& holder) const {
-  const Index lead = hits.count() - holder.hits.count();
-  return lead > 0 && lead * lead >= clearly * (hits != holder.hits).count();
-}
-
-bool Trial::Outcome::is_safe() const { return (!hits).count() < clearly; }
-
-std::array<Trial::Outcome, 2> Trial::run(const KeptSets& factors, Weights weights, Measure measure,
-                                         const Job& job) const {
-  // Its cost is bounded by leaving out rows that change little.
-  const Index dimensions = factors[0]->rows.cols();
-  const Index most = std::max({Index{12}, weights.m + 1, 8192 / dimensions});
-  if (weights.weighting != Weighting::binary) weights.lightest = light_row;
-  std::vector<Vector> lengths;
-  for (const auto& factor : factors) lengths.push_back(weights_of_factor(*factor, weights, most));
-  const Gallery gallery(PackedBases(factors, lengths, true, weights.m, job), measure, job,
-                        Rounding::none);
-  Matrix scores = gallery.similarities(job);
-  scores.diagonal().setZero();
-
-  std::array<Outcome, 2> outcomes;
-  for (Outcome& outcome : outcomes) {
-    outcome.hits.resize(queries_);
-    Eigen::ArrayXi votes = Eigen::ArrayXi::Zero(scores.cols());
-    for (Index q = 0, rival = 0; q < queries_; ++q) {
-      const auto same = Eigen::Map<const Eigen::Array<Index, 1, Eigen::Dynamic>>(
-                            classes_.data(), length(classes_)) == classes_[q];
-      const double other = same.select(0, scores.row(q)).maxCoeff(&rival);
-      outcome.hits[q] = same.select(scores.row(q), 0).maxCoeff() > (1 + tied_share) * other;
-      votes[rival] += other > 0 ? 1 : 0;
-    }
-    outcome.attracted = votes.maxCoeff() >= clearly && 2 * votes.maxCoeff() > queries_;
-    for (Index set = 0; set < scores.cols(); ++set)
-      scores.col(set) /= norm_of(gallery.bases().self_similarities()[set], weights, measure);
-  }
-  return outcomes;
-}
 
 bool has_high_rank(const KeptSets& factors) {
   const Index step = factors[0]->rows.cols() / (2 * telling_rank);
@@ -142,11 +116,12 @@ Index choose_m(const Subspaces& sets) {
 
 void choose_matching(const Subspaces& sets, const KeptSets& factors) {
   Options& options = sets.training.chosen;
-  const bool m_is_free = sets.automatic && !options.match_m;
+  const bool m_is_free = sets.automatic && !(sets.only_matches ? options.query_m : options.match_m);
   const bool norm_is_free = sets.automatic && !options.normalize;
   const Weights paper = matching_weights(options, options.match_m.value_or(sets.signal_m));
-  options.match_m = paper.m;
-  options.normalize = options.normalize.value_or(false);
+  const Matching first{paper.m, options.query_m.value_or(paper.m),
+                       options.normalize.value_or(false)};
+  first.write(options);
   if (!m_is_free && !norm_is_free) return;
 
   // Eq. 14 favours the sets of greatest self-similarity, and a mean cosine those of least rank.
@@ -160,28 +135,36 @@ void choose_matching(const Subspaces& sets, const KeptSets& factors) {
   suspects.resize(std::min(suspected_sets, pull.size()));
   const Trial trial(sets.training.classes, suspects);
 
-  // The paper's; a set's scatter as it is; the paper's, normalised.
-  std::vector<std::pair<Index, bool>> candidates = {{paper.m, *options.normalize}};
-  const bool soft = paper.weighting != Weighting::binary;
-  if (m_is_free) candidates.emplace_back(1, norm_is_free ? soft : *options.normalize);
+  // The paper's; a query's main direction; a set's scatter as it is; the paper's, normalised.
+  std::vector<Matching> candidates = {first};
+  if (m_is_free && sets.only_matches) candidates.push_back({paper.m, 1, first.normalize});
+  if (m_is_free) candidates.push_back({1, 1, norm_is_free ? !paper.are_few() : first.normalize});
   if (m_is_free && sets.measure == Measure::cosines && median_rank(factors) < long_rank)
     std::swap(candidates[0], candidates[1]);
-  if (may_normalize) candidates.emplace_back(paper.m, true);
+  if (may_normalize) candidates.push_back({first.m, first.query_m, true});
 
-  std::map<Index, std::array<Trial::Outcome, 2>> outcomes;
+  std::map<Index, Trial::Round> rounds;
+  // Of those that beat the first, the one with most hits.
+  const Trial::Outcome* holder = nullptr;
   const Trial::Outcome* best = nullptr;
-  for (const auto& [m, normalize] : candidates) {
-    if (outcomes.count(m) == 0)
-      outcomes[m] = trial.run(picked(factors, trial.sets), matching_weights(options, m),
-                              sets.measure, sets.training.job);
-    const Trial::Outcome& outcome = outcomes[m][normalize ? 1 : 0];
-    if (best == nullptr || outcome.beats(*best)) {
+  for (Matching tried : candidates) {
+    Trial::Round& round =
+        rounds
+            .try_emplace(tried.m, trial, picked(factors, trial.sets),
+                         matching_weights(options, tried.m), sets.measure, sets.training.job)
+            .first->second;
+    const Trial::Outcome& outcome = round.outcomes(tried.query_m)[tried.normalize ? 1 : 0];
+    if (holder == nullptr) holder = &outcome;
+    if (best == nullptr || (outcome.beats(*holder) && outcome.hits.count() > best->hits.count())) {
       best = &outcome;
-      options.match_m = m;
-      options.normalize = normalize || (may_normalize && outcome.attracted);
+      tried.normalize = tried.normalize || (may_normalize && outcome.attracted);
+      tried.write(options);
     }
     if (!trial.enough || best->is_safe()) break;
   }
+  if (m_is_free && sets.only_matches && !trial.enough && paper.m > 1 &&
+      halves_prefer_one(sets, paper))
+    options.query_m = 1;
 }
 
 }  // namespace softspan

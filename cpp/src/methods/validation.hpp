@@ -3,6 +3,7 @@
 #pragma once
 
 #include "methods/subspaces.hpp"
+#include "methods/trial.hpp"
 
 namespace softspan {
 
@@ -22,34 +23,7 @@ bool could_show_high_rank(Index sets, Index dimensions);
 Index crowded_rank(const KeptSets& factors, Index dimensions);
 /// `m` for learning. Returns it lowered to the directions that stand above the sets' noise.
 Index choose_m(const Subspaces& sets);
-/// `match_m` and `normalize`, from the factors in the space where they will be matched.
+/// `match_m`, `query_m` and `normalize`, from the factors in the space where they will be matched.
 void choose_matching(const Subspaces& sets, const KeptSets& factors);
-
-/// Leave-one-out nearest-set classification of a bounded sample of the training sets.
-class Trial {
- public:
-  /// `suspects` are matched against, whether or not they are in the sample.
-  explicit Trial(const Classes& classes, const std::vector<Index>& suspects = {});
-
-  struct Outcome {
-    Eigen::Array<bool, Eigen::Dynamic, 1> hits;
-    bool attracted;  ///< one set is, for most of the others, the nearest outside their class
-
-    /// Whether it has more hits than `holder` by two standard errors.
-    bool beats(const Outcome& holder) const;
-    /// Whether it has too few misses for anything to beat it.
-    bool is_safe() const;
-  };
-  /// The outcome without and with normalising, for the factors of `sets`.
-  std::array<Outcome, 2> run(const KeptSets& factors, Weights weights, Measure measure,
-                             const Job& job) const;
-
-  std::vector<Index> sets;  ///< the sample, then the suspects
-  bool enough;              ///< each of the sample has another of its class in it
-
- private:
-  std::vector<Index> classes_;
-  Index queries_;
-};
 
 }  // namespace softspan

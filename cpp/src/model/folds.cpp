@@ -15,11 +15,8 @@ Parts split(const KeptSet& set, Index fold) {
   const Index count = set.rows.rows();
   std::array<std::vector<Index>, 2> rows;
   for (Index i = 0; i < count; ++i) rows[i * folds / count == fold ? 0 : 1].push_back(i);
-  const auto part = [&](const std::vector<Index>& some) {
-    return std::make_shared<const KeptSet>(
-        KeptSet{set.rows(some, Eigen::all), set.origin, set.log_scale});
-  };
-  return {part(rows[0]), part(rows[1])};
+  return {std::make_shared<const KeptSet>(set.part(rows[0])),
+          std::make_shared<const KeptSet>(set.part(rows[1]))};
 }
 
 }  // namespace

@@ -75,8 +75,7 @@ KeptSets keep_sets(const InputSpec& spec, const std::vector<InputSet>& sets, Kee
   job.stage("reading sets");
   if (keeps == Keeps::factor) {
     std::optional<Weights> matched;
-    if (row_of(options.method).only_matches && options.m)
-      matched = matching_weights(options, *options.m);
+    if (row_of(options.method).only_matches && options.m) matched = widest_weights(options, false);
     return Encoder(spec, Embedding(spec.length)).factors(sets, job, matched);
   }
   if (keeps == Keeps::frames) return keep_frames(spec, sets, false, job);

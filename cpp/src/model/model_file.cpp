@@ -234,7 +234,8 @@ InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
 Options chosen_in_version_1(const ArchiveReader& archive, const Options& given) {
   Options chosen = given;
   if (archive.has("m"))
-    chosen.m = chosen.match_m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+    chosen.m = chosen.match_m = chosen.query_m =
+        archive.indices("m", 1, std::numeric_limits<int>::max())[0];
   chosen.tau = given.tau.value_or(paper_tau);
   const bool automatic =
       given.method == Method::cmsm ? !given.tau : !given.m && chosen.tau == paper_tau;

@@ -66,6 +66,7 @@ void visit_fields(const Options&, const Visit& visit) {
   visit("max_pairs", &Options::max_pairs, from_one);
   visit("random_state", &Options::random_state);
   visit("match_m", &Options::match_m, from_one, "auto");
+  visit("query_m", &Options::query_m, from_one, "auto");
   visit("normalize", &Options::normalize, any_value, "auto");
   visit("standardize", &Options::standardize, any_value, "auto");
   visit("whiten", &Options::whiten, any_value, "auto");

@@ -44,6 +44,15 @@ Matrix basis_of_factor(const KeptSet& factor, const Weights& weights) {
   return basis;
 }
 
+Bases bases_of_factors(const KeptSets& factors, const Weights& weights, Index most) {
+  Bases bases;
+  for (const auto& factor : factors) {
+    const Eigen::VectorXf scales = scales_for(*factor, weights_of_factor(*factor, weights, most));
+    bases.emplace_back(scales.asDiagonal() * factor->rows.topRows(scales.size()));
+  }
+  return bases;
+}
+
 // A basis moves by about the error over the m-th eigenvalue, or with binary weights over the gap
 // after it.
 bool BasisSolver::bears(double error, const Weights& weights) const {

@@ -43,8 +43,17 @@ Vector weights_of_factor(const KeptSet& factor, const Weights& weights,
                          Index most = limits::frames);
 Matrix basis_of_factor(const KeptSet& factor, const Weights& weights);
 
-/// The same, from those weights.
+/// Those of several sets, as queries.
+Bases bases_of_factors(const KeptSets& factors, const Weights& weights,
+                       Index most = limits::frames);
+
+/// One, from its weights.
 void write_basis(const KeptSet& factor, const Vector& lengths, Eigen::Ref<Matrix> out);
+
+/// What brings a factor's first rows to those lengths.
+inline Eigen::VectorXf scales_for(const KeptSet& factor, const Vector& lengths) {
+  return lengths.cwiseQuotient(factor.squares.head(lengths.size()).cwiseSqrt()).cast<float>();
+}
 
 class BasisSolver {
  public:

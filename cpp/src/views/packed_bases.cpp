@@ -58,8 +58,7 @@ PackedBases::PackedBases(const KeptSets& factors, const std::vector<Vector>& len
   for (const Vector& own : lengths) starts_.push_back(starts_.back() + own.size());
   pack(factors[0]->rows.cols(), job, [&](Index set, Padded<double>& scratch) {
     const KeptSet& factor = *factors[set];
-    const Eigen::VectorXf scales =
-        lengths[set].cwiseQuotient(factor.squares.head(rank(set)).cwiseSqrt()).cast<float>();
+    const Eigen::VectorXf scales = scales_for(factor, lengths[set]);
     const auto rows = factor.rows.topRows(rank(set));
     rows_.set(start(set), rows, scales.data());
     return orthogonal ? lengths[set].cwiseAbs2().squaredNorm()

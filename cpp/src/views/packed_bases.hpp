@@ -50,6 +50,7 @@ class PackedBases {
   void write(ArchiveWriter& archive) const;
 
   Index size() const { return length(starts_) - 1; }
+  Index m() const { return m_; }
   const Packed& rows() const { return rows_; }
   Index start(Index set) const { return starts_[set]; }
   Index rank(Index set) const { return starts_[set + 1] - starts_[set]; }

@@ -20,12 +20,13 @@ SubspaceView SubspaceView::of(KeptSets factors, Embedding space, Weights weights
 
 double SubspaceView::compare(const InputSpec& spec, const Frames& first, const Frames& second,
                              const Job& job) const {
+  const Weights both{weights.weighting, gallery.bases().m()};
   Bases bases;
   Encoder(spec.with(transform), embedding)
-      .encode(InputSet::list(Sets{first, second}).data(), 2, weights, bases, job);
+      .encode(InputSet::list(Sets{first, second}).data(), 2, both, bases, job);
   if (bases[0].rows() == 0 || bases[1].rows() == 0) return 0;
-  const Gallery pair(PackedBases(bases, embedding.outputs(), weights.m, job), gallery.measure(),
-                     job, Rounding::none);
+  const Gallery pair(PackedBases(bases, embedding.outputs(), both.m, job), gallery.measure(), job,
+                     Rounding::none);
   const Matrix all = pair.similarities(job);
   return std::min((all(0, 1) + all(1, 0)) / 2 / std::sqrt(all(0, 0) * all(1, 1)), 1.0);
 }

@@ -9,7 +9,7 @@ namespace softspan {
 
 struct SubspaceView {
   Embedding embedding;
-  Weights weights;
+  Weights weights;  ///< a query's; the gallery's may have another m
   Gallery gallery;
 
   /// What each gallery basis's similarities have been divided by; empty for none.
