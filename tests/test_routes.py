@@ -28,6 +28,7 @@ CHOICES = [
     ("stored_operators", "made_operators"),
     ("plain_screen", "byte_screen"),
     ("lone_bounds", "group_bounds"),
+    ("every_frame", "class_race"),
     ("kept_products", "fresh_window"),
 ]
 REACHED_THROUGH = {
@@ -39,7 +40,7 @@ REACHED_THROUGH = {
     "byte_screen": ["screen"],
 }
 NOT_ALWAYS_OPEN = {"separate_vectors", "single_gram", "screen", "kept_products"}
-NEED_OTHER_SETS = {"unit_rows", "whole_rows", "merged_rows"}
+NEED_OTHER_SETS = {"unit_rows", "whole_rows", "merged_rows", "every_frame", "class_race"}
 SETS, LABELS, QUERIES, _ = split_sets(9, 4, 12, 130, queries=1)
 
 
@@ -282,6 +283,29 @@ def test_a_frame_near_a_training_frame_leaves_its_neighbours_rounding_alone(rule
     together = model.similarity([sets[0], queries[0]])
     np.testing.assert_array_equal(together[1], model.similarity(queries[:1])[0])
     assert_close(together[:1], exact, 1e-7)
+
+
+@pytest.mark.parametrize("rule", ["ml", "map"])
+@pytest.mark.parametrize("products", ["float_products", "short_products"])
+@pytest.mark.parametrize("twins", [None, 0, 1e-7, 1e-5, 1e-3])
+def test_a_race_of_classes_ends_as_every_frame_would(rule, products, twins):
+    """Classes are interleaved, and a query may start as one class and go on as another."""
+    rng = np.random.default_rng(0)
+    sets, labels, queries, _ = split_sets(9, 4, 21, 130, queries=8, noise=2)
+    if twins is not None:
+        sets = np.r_[sets, sets + twins * rng.normal(size=sets.shape)]
+        labels = np.r_[labels + 9, labels]
+    order = rng.permutation(len(sets))
+    asked = [np.r_[rng.choice(queries)[:1], one[: rng.integers(21)]] for one in queries]
+    asked += [sets[0], sets[1] * 1e4, sets.mean((0, 1))[None]]
+    with forcing(products, "class_race") as taken:
+        model = PSS(rule=rule).fit(sets[order], labels[order])
+        together, alone = model.predict(asked), [model.predict([one])[0] for one in asked]
+    with forcing("every_frame") as others:
+        expected = model.predict(asked)
+    assert taken - others >= {"class_race"}
+    np.testing.assert_array_equal(expected, model.decision_function(asked).argmax(1))
+    np.testing.assert_array_equal([together, alone], [expected, expected])
 
 
 def test_rounding_never_chooses_between_near_twins():

@@ -15,7 +15,7 @@
   X(gram) X(scatter) X(double_gram) X(single_gram) X(whole_basis) X(deflated_basis) \
   X(bases) X(operators) X(screen) X(stored_operators) X(made_operators) \
   X(plain_screen) X(byte_screen) X(lone_bounds) X(group_bounds) \
-  X(kept_products) X(fresh_window)
+  X(every_frame) X(class_race) X(kept_products) X(fresh_window)
 // clang-format on
 
 namespace softspan {

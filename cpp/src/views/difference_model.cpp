@@ -15,7 +15,19 @@ class LinearModel final : public DifferenceModel {
       : DifferenceModel(saved_as, principal, offset, -0.5),
         axes_(axes.cast<float>()),
         returns_(returns),
-        base_(base) {}
+        base_(base) {
+    if (base == 0) short_axes_ = Shorts::where_faster(axes_, simd::longest_block, {});
+    if (!short_axes_.empty())
+      variance_ = short_axes_.variance() * axes.rowwise().squaredNorm().maxCoeff();
+  }
+
+  double prepare_roughly(Side& side, Padded<std::int32_t>& scratch, const Job& job) const override {
+    if (short_axes_.empty()) return DifferenceModel::prepare_roughly(side, scratch, job);
+    short_axes_.round(side.points, scratch);
+    side.points.resize(scratch.rows(), axes_.count());
+    short_axes_.multiply(scratch, side.points, job);
+    return variance_;
+  }
 
   void prepare(Side& side, const Job& job) const override {
     multiply(side.points, axes_, side.products, job);
@@ -41,6 +53,8 @@ class LinearModel final : public DifferenceModel {
   Packed axes_;
   Padded<float> returns_;
   double base_;
+  Shorts short_axes_;
+  double variance_ = 0;
 };
 
 class KernelModel final : public DifferenceModel {

@@ -36,6 +36,13 @@ class DifferenceModel {
   virtual ~DifferenceModel() = default;
   /// Replaces side.points, the frames, by what the model compares.
   virtual void prepare(Side& side, const Job& job) const = 0;
+  /// The same in 16 bits where that pays. Returns the variance that it adds to a coordinate of a
+  /// unit frame's point.
+  virtual double prepare_roughly(Side& side, Padded<std::int32_t>& /*scratch*/,
+                                 const Job& job) const {
+    prepare(side, job);
+    return 0;
+  }
   /// Turns scratch.scores, the products of the query's points with some panels of training points,
   /// into log-likelihoods, less `constant` and `norm_weight` times each side's squared norm.
   virtual void finish(const Side&, const Reference&, Index /*first_panel*/, Scratch&) const {}

@@ -1,29 +1,18 @@
-#include "views/difference_model.hpp"
+#include "views/frame_race.hpp"
 
 namespace softspan {
 namespace {
 
-constexpr Index batch_frames = 96;
-constexpr Index chunk_panels = 24;
-constexpr double farthest = 1e9;         // a stray training frame is held within float32's range
-constexpr double rough_distance = 1e-3;  // the share of its least that 16 bits may cost a frame
-constexpr float lowest = std::numeric_limits<float>::lowest();
+constexpr double farthest = 1e9;  // a stray training frame is held within float32's range
 
 using Reference = DifferenceModel::Reference;
 
-struct FrameMatcher final : Matcher {
+struct FrameMatcher final : Matcher, FrameGallery {
   InputSpec spec;
-  Classes classes;
-  Centring centring;
-  Differences model;
-  std::vector<Index> starts = {0};  // of each set's frames
-  Reference reference;
 
   FrameMatcher(InputSpec input, Classes of_sets, Centring map, Differences differences)
-      : spec(std::move(input)),
-        classes(std::move(of_sets)),
-        centring(std::move(map)),
-        model(std::move(differences)) {}
+      : FrameGallery{std::move(of_sets), std::move(map), std::move(differences)},
+        spec(std::move(input)) {}
 
   DifferenceModel::Side prepared(const Matrix& frames) const {
     DifferenceModel::Side side{Padded<float>(frames), {}};
@@ -44,10 +33,7 @@ struct FrameMatcher final : Matcher {
   std::vector<double> score_pairs(const Frames& first, const Frames& second) const override;
   double compare(const Frames& first, const Frames& second, const Job& job) const override;
   Pooling pools() const override { return Pooling::mean; }
-  double work(double frames) const override {
-    const double pair = real(reference.points.depth()) + model->pair_work + cost::comparing;
-    return frames * real(starts.back()) * pair;
-  }
+  double work(double frames) const override { return frames * real(starts.back()) * pair_work(); }
   double bytes() const override {
     return 4 * real(starts.back() * (reference.points.depth() + reference.products.depth()));
   }
@@ -65,133 +51,6 @@ struct FrameMatcher final : Matcher {
   }
 };
 
-// Scores a batch of frames, of any sets, against every training set and class.
-class FrameBatch {
- public:
-  FrameBatch(const FrameMatcher& matcher, const InputSpec& spec)
-      : reader(spec), matcher_(matcher), frame_(spec.length) {}
-
-  void begin(Index frames) { side_.points.resize(frames, frame_.size()); }
-
-  void put(Index row, Index frame, const RowVector& origin) {
-    reader.read(frame, frame_.data());
-    const double energy =
-        simd::kernels().narrow(frame_.data(), origin.data(), matcher_.centring.scale, frame_.size(),
-                               side_.points.row(row));
-    if (!(energy < 1e24))
-      reader.refuse(frame, "is over 1e12 times farther out than the training frames");
-  }
-
-  void score(const Reference& reference, const std::vector<Index>& starts, const Job& job) {
-    matcher_.model->prepare(side_, job);
-    const Shorts& shorts = reference.shorts;
-    if (!shorts.empty()) shorts.round(side_.points, rounded_);
-    find_best(side_, reference, starts, !shorts.empty(), best_, job);
-    if (shorts.empty()) return;
-
-    doubted_.reserve(best_.rows());
-    doubted_.clear();
-    doubtful_.points.resize(best_.rows(), side_.points.cols());
-    again_.resize(best_.rows(), best_.cols());
-    for (Index row = 0; row < best_.rows(); ++row) {
-      if (is_precise(row, shorts)) continue;
-      doubtful_.points.view().row(length(doubted_)) = side_.points.view().row(row);
-      doubted_.push_back(row);
-    }
-    if (doubted_.empty()) return;
-    doubtful_.points.keep_rows(length(doubted_));
-    find_best(doubtful_, reference, starts, false, again_, job);
-    for (Index i = 0; i < again_.rows(); ++i) best_.view().row(doubted_[i]) = again_.view().row(i);
-  }
-
-  // Adds a frame's best score in each set, and in each class if asked, times `share`.
-  void pool(Index row, double share, double* sets, double* classes) const {
-    const double offset =
-        matcher_.model->constant +
-        matcher_.model->norm_weight * side_.points.view().row(row).cast<double>().squaredNorm();
-    const float* scores = best_.row(row);
-    for (Index set = 0; set < best_.cols(); ++set) sets[set] += share * (scores[set] + offset);
-    for (Index c = 0; classes != nullptr && c < matcher_.classes.count(); ++c) {
-      float top = lowest;
-      for (const Index set : matcher_.classes.members[c]) top = std::max(top, scores[set]);
-      classes[c] += share * (top + offset);
-    }
-  }
-
-  SetReader reader;
-
- private:
-  struct Part {
-    DifferenceModel::Scratch model;
-    Padded<float> best;  // (frames, sets)
-    std::vector<Index> bounds;
-  };
-
-  // The nearest training frame is about as long as the query's, and sets the scale that matters.
-  bool is_precise(Index row, const Shorts& shorts) const {
-    const double square = side_.points.view().row(row).squaredNorm();
-    const double distance = square / 2 - best_.view().row(row).maxCoeff();
-    return 4 * std::sqrt(shorts.variance()) * square < rough_distance * distance;
-  }
-
-  void find_best(const DifferenceModel::Side& side, const Reference& reference,
-                 const std::vector<Index>& starts, bool roughly, Padded<float>& best,
-                 const Job& job) {
-    const Index rows = side.points.rows();
-    if (length(scratch_) < job.threads()) scratch_.resize(job.threads());
-    for (Part& part : scratch_) {
-      part.best.resize(rows, length(starts) - 1);
-      part.best.view().setConstant(lowest);
-    }
-    const double work =
-        matcher_.work(real(std::max<Index>(rows, 8))) / real(matcher_.reference.points.panels());
-    job.for_ranges(reference.points.panels(), chunk_panels, work,
-                   [&](Index first, Index panels, int worker) {
-                     score_chunk(side, reference, starts, first, panels, roughly, scratch_[worker]);
-                   });
-    best.assign(scratch_[0].best.view());
-    for (Index i = 1; i < length(scratch_); ++i)
-      best.view() = best.view().cwiseMax(scratch_[i].best.view());
-  }
-
-  void score_chunk(const DifferenceModel::Side& side, const Reference& reference,
-                   const std::vector<Index>& starts, Index first, Index panels, bool roughly,
-                   Part& part) const {
-    Padded<float>& scores = part.model.scores;
-    if (roughly) {
-      scores.resize(side.points.rows(), panels * Packed::lanes);
-      reference.shorts.multiply(rounded_.left(), scores.rows(), first, panels, scores.out());
-    } else {
-      multiply(side.points, 0, side.points.rows(), reference.points.right(first), panels, scores);
-    }
-    matcher_.model->finish(side, reference, first, part.model);
-
-    const Index begin = first * Packed::lanes;
-    const Index end = std::min(begin + scores.cols(), starts.back());
-    const auto next = std::upper_bound(starts.begin(), starts.end(), begin);
-    part.bounds.assign(1, 0);
-    for (auto start = next; *start < end; ++start) part.bounds.push_back(*start - begin);
-    part.bounds.push_back(end - begin);
-    const Index sets = length(part.bounds) - 1;
-
-    for (Index row = 0; row < scores.rows(); ++row) {
-      simd::kernels().segment_max(scores.row(row), reference.shifts.row(0) + begin,
-                                  part.bounds.data(), sets,
-                                  part.best.row(row) + (next - starts.begin() - 1));
-    }
-  }
-
-  const FrameMatcher& matcher_;
-  RowVector frame_;
-  DifferenceModel::Side side_;
-  Padded<std::int32_t> rounded_;
-  Padded<float> best_;              // (frames, sets)
-  std::vector<Index> doubted_;      // the rows that 16 bits are too rough for
-  DifferenceModel::Side doubtful_;  // their points, which are all that a model with shorts reads
-  Padded<float> again_;
-  std::vector<Part> scratch_;
-};
-
 class FrameWindow final : public WindowScorer {
  public:
   FrameWindow(const FrameMatcher& matcher, Index frames)
@@ -205,7 +64,7 @@ class FrameWindow final : public WindowScorer {
     batch_.reader.open({window});
     batch_.begin(1);
     batch_.put(0, slot, matcher_.centring.origin);
-    batch_.score(matcher_.reference, matcher_.starts, {});
+    batch_.score({});
     sets_.row(slot).setZero();
     classes_.row(slot).setZero();
     batch_.pool(0, 1, sets_.row(slot).data(), classes_.row(slot).data());
@@ -236,34 +95,55 @@ class FrameWindow final : public WindowScorer {
   Index newest_ = 0;
 };
 
+// Into the rows of `out` from `first` to `end`, which hold zeros.
+void score_fully(const InputSet* sets, Index first, Index end, const RowVector& origin,
+                 FrameBatch& batch, Scores& out, const Job& job) {
+  Index left = 0;
+  for (Index q = first; q < end; ++q) left += sets[q].frames.count;
+  std::vector<Index> owners;
+  for (Index q = first, frame = 0; left > 0; left -= length(owners)) {
+    owners.resize(std::min(left, FrameBatch::usual_frames));
+    batch.begin(length(owners));
+    for (Index row = 0; row < length(owners); ++row) {
+      if (frame == 0) batch.reader.open(sets[q]);
+      batch.put(row, frame, origin);
+      owners[row] = q;
+      if (++frame < sets[q].frames.count) continue;
+      batch.reader.require_signal();
+      frame = 0;
+      ++q;
+    }
+    batch.score(job);
+    for (Index row = 0; row < length(owners); ++row) {
+      const Index owner = owners[row];
+      batch.pool(row, 1 / real(sets[owner].frames.count), out.sets.row(owner).data(),
+                 out.classes.row(owner).data());
+    }
+  }
+}
+
 Scorer FrameMatcher::scorer() const {
   return [this, batch = std::make_shared<FrameBatch>(*this, spec)](
-             const InputSet* sets, Index count, Request, Scores& out, const Job& job) {
+             const InputSet* sets, Index count, Request request, Scores& out, const Job& job) {
     out.sets.setZero(count, length(classes.of_set));
     out.classes.setZero(count, classes.count());
     out.scales.setOnes(count);
-    Index left = 0;
-    for (Index q = 0; q < count; ++q) left += sets[q].frames.count;
-    std::vector<Index> owners;
-    for (Index q = 0, frame = 0; left > 0; left -= length(owners)) {
-      owners.resize(std::min(left, batch_frames));
-      batch->begin(length(owners));
-      for (Index row = 0; row < length(owners); ++row) {
-        if (frame == 0) batch->reader.open(sets[q]);
-        batch->put(row, frame, centring.origin);
-        owners[row] = q;
-        if (++frame < sets[q].frames.count) continue;
-        batch->reader.require_signal();
-        frame = 0;
-        ++q;
-      }
-      batch->score(reference, starts, job);
-      for (Index row = 0; row < length(owners); ++row) {
-        const Index owner = owners[row];
-        batch->pool(row, 1 / real(sets[owner].frames.count), out.sets.row(owner).data(),
-                    out.classes.row(owner).data());
+    FrameRace race(*this, *batch);
+    Index first = 0;
+    while (request.nearest == 1 && !request.sets && first < count) {
+      const Index taken = race.takes_on(sets + first, count - first);
+      if (taken == 0) break;
+      race.run(sets + first, taken, job);
+      for (Index q = 0; q < taken; ++q, ++first) {
+        if (const std::optional<Index> winner = race.winner(q)) {
+          out.classes.row(first).setConstant(-std::numeric_limits<double>::infinity());
+          out.classes(first, *winner) = race.score(q, *winner);
+        } else {
+          score_fully(sets, first, first + 1, centring.origin, *batch, out, job);
+        }
       }
     }
+    score_fully(sets, first, count, centring.origin, *batch, out, job);
   };
 }
 
@@ -284,25 +164,29 @@ double FrameMatcher::compare(const Frames& first, const Frames& second, const Jo
 
 // Only the difference counts, so each is scored against a single training frame at the origin.
 std::vector<double> FrameMatcher::score_pairs(const Frames& first, const Frames& second) const {
-  FrameBatch batch(*this, spec);
+  const FrameGallery origin{
+      {},
+      centring,
+      model,
+      {0, 1},
+      completed({1, reference.points.depth()}, {1, reference.products.depth()})};
+  FrameBatch batch(origin, spec);
   SetReader others(spec);
   batch.reader.open({first, 0});
   others.open({second, 1});
   require(first.count == second.count, "pairs need as many frames on each side, not ", first.count,
           " and ", second.count);
-  const Reference origin =
-      completed({1, reference.points.depth()}, {1, reference.products.depth()});
 
   std::vector<double> scores(first.count);
   RowVector other(spec.length);
-  for (Index start = 0; start < first.count; start += batch_frames) {
-    const Index count = std::min(batch_frames, first.count - start);
+  for (Index start = 0; start < first.count; start += FrameBatch::usual_frames) {
+    const Index count = std::min(FrameBatch::usual_frames, first.count - start);
     batch.begin(count);
     for (Index i = 0; i < count; ++i) {
       others.read(start + i, other.data());
       batch.put(i, start + i, other);
     }
-    batch.score(origin, {0, 1}, {});
+    batch.score({});
     for (Index i = 0; i < count; ++i) batch.pool(i, 1, &scores[start + i], nullptr);
   }
   return scores;

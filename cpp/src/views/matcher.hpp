@@ -12,7 +12,7 @@ namespace softspan {
 struct Request {
   Index nearest = 0;   ///< only this many best sets need their scores; 0 for all
   bool scales = true;  ///< false: a scale need only tell whether it is 0
-  bool sets = true;    ///< false: Scores::sets may have no columns
+  bool sets = true;    ///< false: Scores::sets may be left out, and `nearest` counts classes
 };
 
 /// Scores a batch of sets. It holds working memory, so it serves one thread.
