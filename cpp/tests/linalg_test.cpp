@@ -109,8 +109,8 @@ TEST_CASE("the integer kernels give exactly what the portable ones do") {
     a.view().col(0).setConstant(0x3f800000);
     b.view().leftCols(16).setConstant(0x3f800000);
     std::array<Padded<float>, 2> found = {Padded<float>(rows, 80), Padded<float>(rows, 80)};
-    ours.multiply_shorts(a.left(), panels, found[0].out(), rows, 33, 5, 64);
-    simd::portable_integers.multiply_shorts(a.left(), panels, found[1].out(), rows, 33, 5, 64);
+    ours.multiply_shorts(a.left(), panels, found[0].out(), rows, 33, 80, 64);
+    simd::portable_integers.multiply_shorts(a.left(), panels, found[1].out(), rows, 33, 80, 64);
     CHECK(found[0].view() == found[1].view());
   }
 }

@@ -35,7 +35,7 @@ int main(int count, char** arguments) {
       {"shorts",
        [&] {
          integers.multiply_shorts(left_words.left(), words, floats.out(), rows, 1 + depth / 2,
-                                  panels, depth);
+                                  panels * simd::panel<float>, depth);
        }},
       {"bytes",
        [&] {

@@ -115,7 +115,16 @@ Matrix column_products(const MatrixView& a, const MatrixView& b, const Job& job)
 }
 
 void add_gram(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job) {
-  rank_update<double>('N', a, 1, out, job);
+  if (a.rows() > 192 || a.cols() < 16 * std::max<Index>(a.rows(), 64))
+    return rank_update<double>('N', a, 1, out, job);
+  // A few long rows are shared out by their columns, in the same parts on any number of threads.
+  std::array<Matrix, 4> parts;
+  const Index width = (a.cols() + length(parts) - 1) / length(parts);
+  job.for_ranges(a.cols(), width, real(a.rows() * a.rows()), [&](Index first, Index count, int) {
+    Matrix& own = parts[first / width].setZero(a.rows(), a.rows());
+    rank_update<double>('N', a.middleCols(first, count), 1, own, {});
+  });
+  for (const Matrix& own : parts) out.topLeftCorner(a.rows(), a.rows()) += own;
 }
 
 void add_scatter(const MatrixView& a, Eigen::Ref<Matrix> out, const Job& job) {
@@ -204,8 +213,12 @@ Eigenpairs principal_axes(const MatrixView& a, Index most, double floor, const J
                           double share) {
   SymmetricEigen solver;
   const bool wide = a.rows() < a.cols();
-  rank_update<double>(wide ? 'N' : 'T', a, 1, solver.prepare(std::min(a.rows(), a.cols())).view(),
-                      job);
+  auto lower = solver.prepare(std::min(a.rows(), a.cols())).view();
+  if (wide) {
+    add_gram(a, lower, job);
+  } else {
+    add_scatter(a, lower, job);
+  }
   Eigenpairs pairs = take_leading(solver, most, floor, share, job);
   if (wide) {
     pairs.vectors.array().colwise() *= pairs.values.array().rsqrt();

@@ -4,15 +4,16 @@ namespace softspan {
 namespace {
 
 constexpr Index lanes = Packed::lanes;
+constexpr Index tile = 1024;  // columns: enough for the prefetcher
 template <int Size>
 using Square = Eigen::Matrix<float, Size, Size, Eigen::RowMajor>;
 
 // Calls copy(square, row, col) for squares that cover (rows, cols): of 4 x 4 where they fit a
-// panel, since those turn in registers, in tiles that stay in the first-level cache.
+// panel, since those turn in registers, in tiles that stay in the cache.
 template <class Copy>
 void for_squares(Index first, Index rows, Index cols, const Copy& copy) {
-  for (Index start = 0; start < cols; start += 256) {
-    const Index end = std::min(cols, start + 256);
+  for (Index start = 0; start < cols; start += tile) {
+    const Index end = std::min(cols, start + tile);
     for (Index row = 0, height = 0; row < rows; row += height) {
       height = rows - row >= 4 && (first + row) % lanes <= lanes - 4 ? 4 : 1;
       const Index rest = height == 4 ? end - (end - start) % 4 : start;

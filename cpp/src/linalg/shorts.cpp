@@ -18,7 +18,8 @@ Shorts Shorts::where_faster(const Packed& vectors, Index block, const Job& job) 
 void Shorts::multiply(const Padded<std::int32_t>& a, Padded<float>& out, const Job& job,
                       bool lower) const {
   const auto part = [&](Index first, Index count, Index depth) {
-    multiply_to(depth, a.left(), a.rows(), first, count,
+    multiply_to(depth, a.left(), a.rows(), first,
+                std::min(count * Packed::lanes, out.cols() - first * Packed::lanes),
                 {out.row(0) + first * Packed::lanes, out.stride()});
   };
   if (lower) return share_lower_panels(a.rows(), depth_, panels_.rows(), job, part);

@@ -43,7 +43,7 @@ class Shorts {
   /// out (rows, panels * 16) = those of the rounded rows `a` times those panels' vectors.
   void multiply(simd::Left<std::int32_t> a, Index rows, Index first_panel, Index panels,
                 simd::Rows<float> out) const {
-    multiply_to(depth_, a, rows, first_panel, panels, out);
+    multiply_to(depth_, a, rows, first_panel, panels * Packed::lanes, out);
   }
   /// The same for all of both. `out` must have the product's shape. `lower`: these are a triangle.
   void multiply(const Padded<std::int32_t>& a, Padded<float>& out, const Job& job,
@@ -53,10 +53,10 @@ class Shorts {
   Index padded_depth() const { return panels_for<float>(depth_) * Packed::lanes; }
   Index words_for(Index depth) const { return (depth + block_ - 1) / block_ + (depth + 1) / 2; }
   void multiply_to(Index depth, simd::Left<std::int32_t> a, Index rows, Index first_panel,
-                   Index panels, simd::Rows<float> out) const {
+                   Index cols, simd::Rows<float> out) const {
     simd::processor().integers.multiply_shorts(
         a, {panels_.row(first_panel), panels_.stride(), Packed::lanes}, out, rows, words_for(depth),
-        panels, block_);
+        cols, block_);
   }
 
   Padded<std::int32_t> panels_;

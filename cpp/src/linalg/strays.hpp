@@ -23,9 +23,8 @@ inline std::vector<Index> spaced(Index total, Index count) {
 class StrayTest {
  public:
   /// `spreads`, if given, add to each row's squared distance.
-  explicit StrayTest(const Matrix& rows, const Vector& spreads = {}) : centre_(rows.cols()) {
-    const std::vector<Index> some = spaced(rows.rows(), 17);
-    for (Index j = 0; j < rows.cols(); ++j) centre_[j] = quantile(rows(some, j), 0.5);
+  explicit StrayTest(const Matrix& rows, const Vector& spreads = {})
+      : centre_(medians(rows(spaced(rows.rows(), 17), Eigen::all))) {
     limit_ = 25 * quantile(squares(rows, spreads), 0.9);
   }
 
@@ -40,6 +39,22 @@ class StrayTest {
   }
 
  private:
+  // A partial selection sort of all the columns at once.
+  static RowVector medians(Matrix some) {
+    const Index middle = (some.rows() - 1) / 2;
+    RowVector least(some.cols());
+    for (Index i = 0; i <= middle; ++i) {
+      least = some.row(i);
+      for (Index k = i + 1; k < some.rows(); ++k) {
+        for (Index j = 0; j < some.cols(); ++j) {
+          const double other = some(k, j);
+          some(k, j) = std::max(least[j], other);
+          least[j] = std::min(least[j], other);
+        }
+      }
+    }
+    return least;
+  }
   Vector squares(const Matrix& rows, const Vector& spreads) const {
     const Vector distances = (rows.rowwise() - centre_).rowwise().squaredNorm();
     return spreads.size() > 0 ? Vector(distances + spreads) : distances;

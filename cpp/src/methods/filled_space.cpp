@@ -51,10 +51,10 @@ Matrix cut_or_whiten(const Subspaces& sets, const std::vector<MatrixView>& class
   if (projection.squaredNorm() < rounding_energy) projection.resize(0, sets.dimensions);
   const Index found = length(between.spectrum.eigenvalues);
   const Index rank = found > 0 ? std::min(sets.dimensions, found) : sets.dimensions;
-  const bool crowded = rows > rank || 4 * rows >= 3 * sets.data_rank;
+  const bool crowded = 2 * soft_rows < rank && (rows > rank || 4 * rows >= 3 * sets.data_rank());
   training.findings = {
       std::move(between.spectrum),
-      (crowded && 2 * soft_rows < rank) || projection.rows() < 2 * sets.m ||
+      crowded || projection.rows() < 2 * sets.m ||
           (automatic && sets_fill(sets, projection, soft ? Weighting::singular : weighting))};
   training.chosen.tau = training.options.tau.value_or(paper_tau);
   training.chosen.whiten = training.options.whiten.value_or(automatic && training.findings.filled);

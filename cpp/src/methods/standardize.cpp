@@ -70,8 +70,9 @@ SetTransform transform_for(Standardize kind, const Moments& moments) {
 bool few_columns_dominate(const Moments& moments) {
   RowVector variance = moments.variance;
   const Index varying = (variance.array() > 0).count();
-  std::sort(variance.begin(), variance.end(), std::greater<>());
-  return varying > 1 && variance.head(automatic_m(varying)).sum() > dominant * variance.sum();
+  const Index m = automatic_m(varying);
+  std::partial_sort(variance.begin(), variance.begin() + m, variance.end(), std::greater<>());
+  return varying > 1 && variance.head(m).sum() > dominant * variance.sum();
 }
 
 }  // namespace

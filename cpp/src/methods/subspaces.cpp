@@ -45,14 +45,15 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
         transform_.is_identity() ? factors : keep_frames(spec, sets, false, job), training.options,
         job);
   }
-  bool high_rank = false;
+  dimensions = embedding_.outputs();
   if (!sets[0].is_factor()) {
     // Choosing m needs the data's rank, which their leading rows most often show.
     brief_ = reads == Reads::leading && widest_weights(training.options, automatic).are_few() &&
-             (!automatic || could_show_high_rank(length(sets), embedding_.outputs()));
+             (!automatic || could_show_high_rank(length(sets), dimensions));
     factors = factors_of(training.sets);
-    high_rank = brief_ && automatic && has_high_rank(factors);
-    if (brief_ && automatic && !high_rank) {
+    if (brief_ && automatic && has_high_rank(factors)) {
+      data_rank_ = dimensions;
+    } else if (brief_ && automatic) {
       brief_ = false;
       factors = factors_of(training.sets);
     }
@@ -62,11 +63,13 @@ Subspaces::Subspaces(const Training& given, Reads reads, Measure pair_measure)
                     embedding_.identity() ? "is the very point that standardize takes off"
                                           : "is too far from every landmark: lower gamma");
   }
-  dimensions = embedding_.outputs();
-  const bool rank_counts = automatic || !only_matches;
-  data_rank = high_rank || !rank_counts ? dimensions : crowded_rank(factors, dimensions);
   signal_m = choose_m(*this);
   m = training.options.m.value();
+}
+
+Index Subspaces::data_rank() const {
+  if (!data_rank_) data_rank_ = crowded_rank(factors, dimensions);
+  return *data_rank_;
 }
 
 Weights widest_weights(const Options& options, bool automatic) {
@@ -117,7 +120,8 @@ std::vector<MatrixView> Subspaces::for_each_class(
   solutions.resize(training.classes.count());
   const double rows = real(total_rows(factors)) / real(solutions.size());
   training.job.stage("within classes");
-  training.job.for_each(length(solutions), rows * (4 * rows * real(dimensions) + cost::eigenpair),
+  training.job.for_each(length(solutions),
+                        rows * ((4 * rows + cost::copying) * real(dimensions) + cost::eigenpair),
                         [&](Index c, int, const Job& job) {
                           if (!solutions[c])
                             solutions[c] = std::make_shared<const Solution>(solve(c, job));

@@ -27,6 +27,8 @@ class Subspaces {
   std::vector<MatrixView> class_spans() const;
   /// The sets' weighted bases under the projection with rows D^T, or under none. Call it last.
   SubspaceView view(const Matrix& projection = {});
+  /// Of all the sets, where they crowd a small space; else `dimensions`. Not after view().
+  Index data_rank() const;
   /// Like `factors`, for other frames. Not after view().
   KeptSets factors_of(const KeptSets& others) const;
 
@@ -36,8 +38,7 @@ class Subspaces {
   bool automatic;     ///< m was left to be chosen
   KeptSets factors;
   Index dimensions;
-  Index data_rank;  ///< of all the sets, where they crowd a small space; else `dimensions`
-  Index signal_m;   ///< m, or less where the sets vary by noise alone
+  Index signal_m;  ///< m, or less where the sets vary by noise alone
   Index m;
 
  private:
@@ -48,6 +49,7 @@ class Subspaces {
   }
 
   bool brief_ = false;  // the factors stop after the matched rows
+  mutable std::optional<Index> data_rank_;
   SetTransform transform_;
   Embedding embedding_;
 };

@@ -104,7 +104,7 @@ Index crowded_rank(const KeptSets& factors, Index dimensions) {
 Index choose_m(const Subspaces& sets) {
   Options& options = sets.training.chosen;
   if (options.m) return *options.m;
-  const Index data_rank = std::min(sets.training.spec.length, sets.data_rank);
+  const Index data_rank = std::min(sets.training.spec.length, sets.data_rank());
   // Unsquared cosines let noise decide unless m is a small part of a set's rank.
   const Index m =
       sets.measure == Measure::energy

@@ -25,7 +25,8 @@ void Embedder::begin(Index frames, bool single) {
   is_plain_ = embedding_.identity() && !single;
   if (is_plain_) return plain_.resize(frames, embedding_.inputs());
   if (recent_.rows() == 0) {
-    recent_.reset(recent_rows, std::max(embedding_.inputs(), embedding_.outputs()));
+    recent_.resize(recent_rows, std::max(embedding_.inputs(), embedding_.outputs()));
+    recent_.view().row(zeros).setZero();
     base_.reset(2, embedding_.inputs());
   }
   inputs_.resize(frames, embedding_.inputs());
@@ -206,13 +207,13 @@ void Embedder::combine(Index run, const Padded<double>& coefficients, Padded<flo
                        const Job& job) {
   const auto [first, count, anchored, rough, common] = runs_[run];
   shares_.resize(coefficients.rows(), count);
-  for (Index k = 0; k < shares_.rows(); ++k) {
-    for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < count; ++i) {
+    // A row of zeros has no scale to keep its share within float32's range.
+    const double undo = rows_.row(energy)[first + i] > 0 ? rows_.row(unscale)[first + i] : 0;
+    for (Index k = 0; k < shares_.rows(); ++k) {
       const double share =
           anchored && i == 0 ? coefficients.view().row(k).sum() : coefficients.row(k)[i];
-      // A row of zeros has no scale to keep its share within float32's range.
-      const bool counts = rows_.row(energy)[first + i] > 0;
-      shares_.row(k)[i] = counts ? static_cast<float>(share * rows_.row(unscale)[first + i]) : 0;
+      shares_.row(k)[i] = static_cast<float>(share * undo);
     }
   }
   multiply(shares_, RowsFrom<float>{embedded(), first}, embedded().cols(), out, job);

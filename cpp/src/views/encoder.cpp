@@ -197,7 +197,10 @@ KeptSets Encoder::factors(const std::vector<InputSet>& sets, const Job& job,
                           const std::optional<Weights>& matched, Index leading) {
   workers_.resize(job.threads());
   KeptSets kept(sets.size());
-  job.for_each(length(sets), work(embedding_, mean_frames(sets.data(), length(sets))),
+  const double frames = mean_frames(sets.data(), length(sets));
+  const auto outputs = real(embedding_.outputs());
+  job.for_each(length(sets),
+               work(embedding_, frames) + cost::copying * std::min(frames, outputs) * outputs,
                [&](Index i, int index, const Job& inner) {
                  Worker& mine = worker(index);
                  // What the reader leaves out.

@@ -140,21 +140,25 @@ Matrix Gallery::similarities(const Bases& queries, const Job& job) const {
 }
 
 Matrix Gallery::similarities(const Job& job) const {
-  Bases own(bases_.size());
-  for (Index set = 0; set < length(own); ++set) bases_.unpack({set, set + 1}, own[set]);
   const double rank = rows_ / sets_;
   if (choose({{Route::bases, bases_cost(sets_, rank) / 2},
-              {Route::operators, operators_cost(64, rank) * sets_ / 64}}) == Route::operators)
+              {Route::operators, operators_cost(64, rank) * sets_ / 64}}) == Route::operators) {
+    Bases own(bases_.size());
+    for (Index set = 0; set < length(own); ++set) bases_.unpack({set, set + 1}, own[set]);
     return similarities(own, job);
+  }
 
   // Each few sets meet only themselves and those after them.
   Matrix all(bases_.size(), bases_.size());
-  const auto step = static_cast<Index>(std::ceil(90 / std::max(rank, 1.0)));
+  const auto step =
+      static_cast<Index>(std::ceil(std::clamp(rows_ / 8, 30.0, 90.0) / std::max(rank, 1.0)));
   std::vector<CompareScratch> workers(job.threads());
   job.for_ranges(all.rows(), step, bases_cost(sets_, rank) / 2 / sets_,
                  [&](Index first, Index count, int worker) {
                    Stack stack;
-                   stack.assign(&own[first], count);
+                   bases_.unpack({first, first + count}, stack.rows);
+                   for (Index set = first; set <= first + count; ++set)
+                     stack.starts.push_back(bases_.start(set) - bases_.start(first));
                    Matrix part = Matrix::Zero(count, all.cols());
                    for (const SetRange chunk : bases_.chunks()) {
                      if (chunk.end > first)

@@ -74,8 +74,8 @@ struct IntegerForm {
 };
 
 void multiply_shorts(Left<std::int32_t> a, Right<std::int32_t> b, Rows<float> c, Index rows,
-                     Index depth, Index panels, Index block) {
-  multiply_in<IntegerForm<true>>(1 + block / 2, a, b, c, rows, depth, panels, false);
+                     Index depth, Index cols, Index block) {
+  multiply_in<IntegerForm<true>>(1 + block / 2, a, b, c, rows, depth, cols, false);
 }
 
 }  // namespace

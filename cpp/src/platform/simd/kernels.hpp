@@ -76,9 +76,9 @@ constexpr Index longest_block = 256;
 
 /// Like Products::multiply, with `depth` in words.
 struct Integers {
-  /// The steps must be 1 in a, and a panel in b.
+  /// The steps must be 1 in a, and a panel in b. It may fill c on to the end of a panel.
   void (*multiply_shorts)(Left<std::int32_t> a, Right<std::int32_t> b, Rows<float> c, Index rows,
-                          Index depth, Index panels, Index block);
+                          Index depth, Index cols, Index block);
   /// On words of four bytes: signed in a, and 128 too great in b.
   void (*multiply_bytes)(Left<std::int32_t> a, Right<std::int32_t> b, Rows<std::int32_t> c,
                          Index rows, Index depth, Index panels, bool add);

@@ -94,9 +94,10 @@ SOFTSPAN_OUTLINE void multiply_tile(Left<T> a, const T* const* b, Index b_step,
 // One stretch of depth, for rows of `a` that fit in the second-level cache.
 template <class Form, bool Sparse = false, class T = typename Form::Element>
 void multiply_block(Left<T> a, Right<T> b, Rows<typename Form::Result> c, Index rows, Index depth,
-                    Index panels, bool add, Index block = 0, const Support* supports = nullptr) {
+                    Index cols, bool add, Index block = 0, const Support* supports = nullptr) {
   constexpr Index per_panel = panel<T> / lanes<T>;
-  const Index vectors = panels * per_panel;
+  const Index vectors = whole_pieces(cols, lanes<T>);
+  const Index panels = whole_pieces(cols, panel<T>);
   // The tiles of even_piece, without its division for each.
   const Index tiles = greatest<Index>(whole_pieces(rows, Form::rows), 1);
   const Index lowest = rows / tiles;
@@ -129,9 +130,9 @@ void multiply_block(Left<T> a, Right<T> b, Rows<typename Form::Result> c, Index 
 
 // Does nothing, and says so, unless the first rows have many zero columns.
 template <class Form, class T = typename Form::Element>
-bool multiply_sparse(Left<T> a, Right<T> b, Rows<float> c, Index rows, Index depth, Index panels,
+bool multiply_sparse(Left<T> a, Right<T> b, Rows<float> c, Index rows, Index depth, Index cols,
                      bool add, Index block) {
-  if (a.step != 1 || depth < (Form::scaled ? 64 : 128) || panels < 6) return false;
+  if (a.step != 1 || depth < (Form::scaled ? 64 : 128) || cols <= 5 * panel<T>) return false;
   constexpr Index tiles = 12;
   Support supports[tiles];
   for (Index first = 0, count = 0; first < rows; first += count) {
@@ -146,7 +147,7 @@ bool multiply_sparse(Left<T> a, Right<T> b, Rows<float> c, Index rows, Index dep
         return false;
     }
     multiply_block<Form, true, T>(part, b, {c.data + first * c.stride, c.stride}, count, depth,
-                                  panels, add, block, supports);
+                                  cols, add, block, supports);
   }
   return true;
 }
@@ -154,20 +155,20 @@ bool multiply_sparse(Left<T> a, Right<T> b, Rows<float> c, Index rows, Index dep
 // `unit` is the words of a scaled block, or else 1.
 template <class Form, class T = typename Form::Element, class Result = typename Form::Result>
 void multiply_in(Index unit, Left<T> a, Right<T> b, Rows<Result> c, Index rows, Index depth,
-                 Index panels, bool add) {
+                 Index cols, bool add) {
   constexpr Index block_bytes = 384 << 10;
   for (Index k = 0, span = 0; k < depth; k += span) {
     span = least(depth - k, unit * even_piece(whole_pieces(depth - k, unit), depth_step / unit));
     const Right<T> part = {b.data + k * b.step, b.across, b.step};
     if constexpr (std::is_same_v<Result, float>) {
-      if (multiply_sparse<Form, T>({a.data + k * a.step, a.row, a.step}, part, c, rows, span,
-                                   panels, add || k > 0, unit))
+      if (multiply_sparse<Form, T>({a.data + k * a.step, a.row, a.step}, part, c, rows, span, cols,
+                                   add || k > 0, unit))
         continue;
     }
     for (Index i = 0, height = 0; i < rows; i += height) {
       height = even_piece(rows - i, block_bytes / (span * Index{sizeof(T)}));
       multiply_block<Form, false, T>({a.data + i * a.row + k * a.step, a.row, a.step}, part,
-                                     {c.data + i * c.stride, c.stride}, height, span, panels,
+                                     {c.data + i * c.stride, c.stride}, height, span, cols,
                                      add || k > 0, unit);
     }
   }
@@ -175,5 +176,5 @@ void multiply_in(Index unit, Left<T> a, Right<T> b, Rows<Result> c, Index rows, 
 
 template <class Form, class T = typename Form::Element>
 void multiply(Left<T> a, Right<T> b, Rows<T> c, Index rows, Index depth, Index panels, bool add) {
-  multiply_in<Form>(1, a, b, c, rows, depth, panels, add);
+  multiply_in<Form>(1, a, b, c, rows, depth, panels * panel<T>, add);
 }

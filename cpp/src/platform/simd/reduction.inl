@@ -167,7 +167,7 @@ void reflect(Rows<const T> a, const T* tau, const T* overlaps, Index order, Inde
     const Index depth = first + size - 1;
     const T* block = a.data + first * a.stride;
     multiply_block<FloatForm<T>, false, T>({block, a.stride, 1}, {z, panel<T>, group},
-                                           {steps, group}, size, depth, panels, false);
+                                           {steps, group}, size, depth, panels * panel<T>, false);
     for (Index lane = 0; lane < panels * panel<T>; lane += lanes<T>) {
       for (Index i = 0; i < size; ++i) {
         Vector<T> along = load(steps + i * group + lane);
@@ -180,7 +180,7 @@ void reflect(Rows<const T> a, const T* tau, const T* overlaps, Index order, Inde
     for (Index k = 0; k < depth; k += 8 * tile_rows) {
       multiply_block<FloatForm<T>, false, T>(
           {block + k, 1, a.stride}, {steps, panel<T>, group}, {z + k * group, group},
-          least<Index>(8 * tile_rows, depth - k), size, panels, true);
+          least<Index>(8 * tile_rows, depth - k), size, panels * panel<T>, true);
     }
   }
 }

@@ -1,13 +1,23 @@
 // Floats into 16-bit and 8-bit integers.
 
-// To the nearest integer, for magnitudes below 2^22: adding 1.5 * 2^23 leaves it in the low bits.
-SOFTSPAN_INLINE Words nearest(Floats value) { return as<Words>(value + 12582912.0F) - 0x4b400000; }
+// 1.5 * 2^23. Adding it to a magnitude below 2^22 leaves the nearest integer in the low bits.
+constexpr float rounder = 12582912.0F;
+
+SOFTSPAN_INLINE Words nearest(Floats value) { return as<Words>(value + rounder) - 0x4b400000; }
 
 // What one unit of each lane's block is worth. A block's norm stays under the root of 2^31,
 // rounding included, so by Cauchy and Schwarz no sum of products overflows.
 SOFTSPAN_INLINE Floats short_units(Floats peak, Floats energy) {
   for (Index j = 0; j < lanes<float>; ++j) energy[j] = ::sqrtf(energy[j]);
   return greatest(greatest(peak, broadcast(1e-15F)) * (1 / 32766.0F), energy * (1 / 46320.0F));
+}
+
+SOFTSPAN_INLINE void round_panel(const float* SOFTSPAN_RESTRICT values, float factor,
+                                 char* SOFTSPAN_RESTRICT shorts) {
+  for (Index j = 0; j < panel<float>; ++j) {
+    const auto low = static_cast<std::uint16_t>(as<std::uint32_t>(values[j] * factor + rounder));
+    std::memcpy(shorts + 2 * j, &low, sizeof low);
+  }
 }
 
 // A block to a lane, so that their roots and divisions go together.
@@ -17,16 +27,22 @@ void to_shorts(const float* vector, Index depth, Index size, std::int32_t* words
     const auto each = [&](Index block, const auto& use) {
       const float* const values = vector + first + block * size;
       const Index count = least(size, depth - first - block * size);
-      for (Index k = 0; k < count; k += lanes<float>) use(k, load(values + k));
+      for (Index k = 0; k < count; k += panel<float>) use(k, values + k);
     };
     float peaks[lanes<float>] = {};
     float energies[lanes<float>] = {};
     for (Index block = 0; block < blocks; ++block) {
       Floats peak = {};
       Floats energy = {};
-      each(block, [&](Index, Floats value) {
-        peak = greatest(peak, magnitude(value));
-        energy += value * value;
+      each(block, [&](Index, const float* values) {
+        Floats own_peak = magnitude(load(values));
+        Floats own_energy = load(values) * load(values);
+        SOFTSPAN_UNROLL for (Index j = lanes<float>; j < panel<float>; j += lanes<float>) {
+          own_peak = greatest(own_peak, magnitude(load(values + j)));
+          own_energy += load(values + j) * load(values + j);
+        }
+        peak = greatest(peak, own_peak);
+        energy += own_energy;
       });
       peaks[block] = greatest_lane<float>(peak);
       energies[block] = sum<float>(energy);
@@ -36,33 +52,40 @@ void to_shorts(const float* vector, Index depth, Index size, std::int32_t* words
     for (Index block = 0; block < blocks; ++block, words += 1 + size / 2) {
       words[0] = as<std::int32_t>(float{units[block]});
       const float factor = factors[block];
-      each(block, [&](Index k, Floats value) {
-        const auto shorts = convert<std::int16_t>(nearest(value * factor));
-        std::memcpy(reinterpret_cast<char*>(words + 1) + 2 * k, &shorts, sizeof shorts);
-      });
+      char* const bytes = reinterpret_cast<char*>(words + 1);
+      each(block,
+           [=](Index k, const float* values) { round_panel(values, factor, bytes + 2 * k); });
     }
   }
 }
 
 void panel_to_shorts(const float* values, Index depth, Index size, std::int32_t* words) {
   constexpr Index step = panel<float>;
+  constexpr Index width = step / lanes<float>;
   for (Index first = 0; first < depth; first += size, words += (1 + size / 2) * step) {
     const Index count = least(size, depth - first);
-    for (Index lane = 0; lane < step; lane += lanes<float>) {
-      const float* const block = values + first * step + lane;
-      Floats peak = {};
-      Floats energy = {};
-      for (Index k = 0; k < count; ++k) {
-        peak = greatest(peak, magnitude(load(block + k * step)));
-        energy += load(block + k * step) * load(block + k * step);
+    const auto at = [&](Index k, Index j) {
+      return load(values + (first + k) * step + j * lanes<float>);
+    };
+    Floats peak[width] = {};
+    Floats energy[width] = {};
+    for (Index k = 0; k < count; ++k) {
+      SOFTSPAN_UNROLL for (Index j = 0; j < width; ++j) {
+        peak[j] = greatest(peak[j], magnitude(at(k, j)));
+        energy[j] += at(k, j) * at(k, j);
       }
-      const Floats units = short_units(peak, energy);
-      const Floats factor = 1.0F / units;
-      store(words + lane, as<Words>(units));
-      for (Index k = 0; k < count; k += 2) {
-        const Words low = nearest(load(block + k * step) * factor);
-        const Words high = k + 1 < count ? nearest(load(block + (k + 1) * step) * factor) : Words{};
-        store(words + (1 + k / 2) * step + lane, high * 65536 | (low & 0xffff));
+    }
+    Floats factor[width];
+    for (Index j = 0; j < width; ++j) {
+      const Floats units = short_units(peak[j], energy[j]);
+      factor[j] = 1.0F / units;
+      store(words + j * lanes<float>, as<Words>(units));
+    }
+    for (Index k = 0; k < count; k += 2) {
+      SOFTSPAN_UNROLL for (Index j = 0; j < width; ++j) {
+        const Words low = nearest(at(k, j) * factor[j]);
+        const Words high = k + 1 < count ? nearest(at(k + 1, j) * factor[j]) : Words{};
+        store(words + (1 + k / 2) * step + j * lanes<float>, high * 65536 | (low & 0xffff));
       }
     }
   }
