@@ -231,13 +231,15 @@ Matrix solve_for_scatter(Route route, bool fills, const Matrix& rows, const Vect
   const bool filters = route == Route::filter;
   const Matrix& within = span ? narrow : rows;
   const double noise = fills ? 0 : filters ? 3e-6 : 1e-9;
-  const auto solve = [&](bool fine) {
-    return factor_of(filters ? filter_constrained(within, positive, tau, fine, job)
-                             : solve_by_complement(within, positive, tau, fills, job),
-                     noise, job);
-  };
-  Matrix factor = solve(false);
-  if (filters && fills && all_but_removes_a_direction(factor)) factor = solve(true);
+  Matrix factor;
+  if (filters) {
+    filter_constrained(within, positive, tau, job, [&](const Matrix& scatter) {
+      factor = factor_of(scatter, noise, job);
+      return !fills || !all_but_removes_a_direction(factor);
+    });
+  } else {
+    factor = factor_of(solve_by_complement(within, positive, tau, fills, job), noise, job);
+  }
   return span ? product(factor, *span, job) : factor;
 }
 

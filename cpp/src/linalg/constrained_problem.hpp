@@ -31,9 +31,10 @@ constexpr double least_slack = 1e-10;
 /// From the scatter of all the vectors, less those that are cut. `fills`: the rest span the space.
 Matrix solve_by_complement(const Matrix& rows, const Vector& slack, double tau, bool fills,
                            const Job& job);
-/// Linear in the rows. `fine` is slower, and cuts the strongest directions more cleanly.
-Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, bool fine,
-                          const Job& job);
+/// Linear in the rows. It offers the scatter to `suffices`, and if that says no, one that takes
+/// longer and cuts the strongest directions more cleanly.
+void filter_constrained(const Matrix& rows, const Vector& slack, double tau, const Job& job,
+                        const std::function<bool(const Matrix&)>& suffices);
 /// I less the scatter of all the vectors.
 Matrix inverse_at_zero(const Matrix& rows, const Vector& slack, const Job& job);
 

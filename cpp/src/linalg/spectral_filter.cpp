@@ -163,21 +163,9 @@ class Scatters {
   Matrix triangles_;  // a row for each scatter
 };
 
-}  // namespace
-
-Matrix inverse_at_zero(const Matrix& rows, const Vector& slack, const Job& job) {
-  Matrix lower = weighted_scatter<double>(rows, slack.cwiseInverse(), job);
-  lower.diagonal().array() += 1;
-  Matrix inverse = Matrix::Zero(rows.cols(), rows.cols());
-  add_scatter(inverse_cholesky(std::move(lower)), inverse, job);
-  return inverse;
-}
-
-Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, bool fine,
-                          const Job& job) {
+Matrix filtered(const Matrix& rows, const Vector& slack, double tau, const Nearest& nearest,
+                bool fine, const Job& job) {
   const Index order = rows.cols();
-  require_order(order);
-  const Nearest nearest = nearest_to(tau, rows, slack, job);
   const std::vector<Pole> poles = filter_poles(tau, step_nodes(nearest.gap, fine));
   const Scatters scatters(rows, slack, poles, fine, job);
 
@@ -206,6 +194,25 @@ Matrix filter_constrained(const Matrix& rows, const Vector& slack, double tau, b
     sum += weighted_scatter<double>(nearest.pairs.vectors, missing, job);
   }
   return sum;
+}
+
+}  // namespace
+
+Matrix inverse_at_zero(const Matrix& rows, const Vector& slack, const Job& job) {
+  Matrix lower = weighted_scatter<double>(rows, slack.cwiseInverse(), job);
+  lower.diagonal().array() += 1;
+  Matrix inverse = Matrix::Zero(rows.cols(), rows.cols());
+  add_scatter(inverse_cholesky(std::move(lower)), inverse, job);
+  return inverse;
+}
+
+void filter_constrained(const Matrix& rows, const Vector& slack, double tau, const Job& job,
+                        const std::function<bool(const Matrix&)>& suffices) {
+  require_order(rows.cols());
+  const Nearest nearest = nearest_to(tau, rows, slack, job);
+  for (const bool fine : {false, true}) {
+    if (suffices(filtered(rows, slack, tau, nearest, fine, job))) return;
+  }
 }
 
 }  // namespace softspan
