@@ -36,6 +36,13 @@ def test_one_large_column(name, change):
     assert make(name).fit(change(sets), labels).score(change(queries), truth) >= 0.9
 
 
+@pytest.mark.parametrize("parameters", [{"m": 2}, {"query_m": 2}])
+def test_gda_refuses_sets_that_each_span_every_feature(parameters):
+    sets = np.random.default_rng(0).normal(size=(10, 6, 2))
+    with pytest.raises(ValueError, match="cannot tell the classes apart"):
+        softspan.GDA(**parameters).fit(sets, np.arange(10) % 2)
+
+
 def test_an_explicit_m_is_the_papers_method(problem):
     model = softspan.GCMSM(m=3).fit(with_pressure(problem[0]), problem[1])
     chosen = (model.standardize_, model.normalize_, model.whiten_, model.match_m_)

@@ -71,3 +71,11 @@ def test_match_shows_images_that_project_to_the_canonical_vectors(model):
     a, b = shown[:, 1:] @ model.projection_
     bases = [np.linalg.svd(s.reshape(30, -1) @ model.projection_)[2][:3].T for s in SETS[:2]]
     assert_allclose(a @ b.T, np.diag(np.cos(subspace_angles(*bases))[::-1]), atol=1e-3)
+
+
+def test_match_shows_a_narrowed_query_against_the_whole_subspace():
+    figure = plot.match(softspan.MSM(m=3, query_m=1).fit(SETS, LABELS), SETS[0], SETS[1])
+    shown = np.reshape(images(figure), (2, 2, 64))[:, 1]
+    own, other = (np.linalg.svd(np.reshape(one, (-1, 64)).astype(float))[2] for one in SETS[:2])
+    for image, expected in zip(shown, (own[0], own[0] @ other[:3].T @ other[:3]), strict=True):
+        assert abs(image @ expected) > 0.9999 * np.linalg.norm(image) * np.linalg.norm(expected)

@@ -308,6 +308,26 @@ def test_a_race_of_classes_ends_as_every_frame_would(rule, products, twins):
     np.testing.assert_array_equal([together, alone], [expected, expected])
 
 
+@pytest.mark.parametrize("rule", ["ml", "map"])
+@pytest.mark.parametrize("features", [300, 520])
+def test_equal_frames_tie_in_any_batch(rule, features):
+    rng = np.random.default_rng(0)
+    sets, queries = rng.normal(size=(12, 10, features)), rng.normal(size=(70, 8, features))
+    model = PSS(rule=rule).fit([*sets, *sets], range(24))
+    scores = model.similarity(queries)
+    np.testing.assert_array_equal(scores[:, :12], scores[:, 12:])
+    np.testing.assert_array_equal(model.predict(queries), scores.argmax(1))
+    assert [model.classify(one).label for one in queries] == list(scores.argmax(1))
+
+
+@pytest.mark.parametrize("rule", ["ml", "map"])
+def test_a_race_does_not_choose_by_the_rounding_of_long_training_frames(rule):
+    rng = np.random.default_rng(0)
+    frames, queries = rng.normal(3, 1, (20, 100)), rng.normal(0, 1e-7, (200, 45, 100))
+    model = PSS(rule=rule).fit([frames, -frames], [0, 1])
+    assert list(model.predict(queries)) == [model.classify(one).label for one in queries]
+
+
 def test_rounding_never_chooses_between_near_twins():
     twins = SETS + 1e-5 * np.random.default_rng(0).standard_normal(SETS.shape)
     nearest = []

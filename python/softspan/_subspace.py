@@ -25,7 +25,7 @@ class MSM(SubspaceClassifier):
     Parameters
     ----------
     m : int or "auto"
-        Basis vectors of full weight. "auto": from 1 to 5, by the data's rank.
+        Basis vectors of full weight. "auto": from 1 to 5, by the data's rank and validation.
     query_m : int or "auto"
         MSM, gMSM, GDA: m for a query's own basis. "auto": m, unless that is "auto" and validation
         prefers 1.

@@ -166,13 +166,19 @@ def match(
     A canonical vector is a blend of its set's frames, and is drawn as the same blend of their
     images. If the sets hold features, `pictures` gives the two sets' images.
     """
-    spaces = model.transform([query, reference])
-    pairs = softspan.canonical_pairs(spaces[0], spaces[1], model.m_, weighting="binary")
+    ranks = getattr(model, "query_m_", model.m_), model.m_
+    # A set's pairs with itself are a basis of those directions.
+    first, second = (
+        softspan.canonical_pairs(frames, frames, m, weighting="binary")
+        for frames, m in zip(model.transform([query, reference]), ranks, strict=True)
+    )
+    pairs = softspan.canonical_pairs(first.first, second.first, max(ranks), weighting="binary")
+    mixes = pairs.first_blends @ first.first_blends, pairs.second_blends @ second.first_blends
     count = min(count, len(pairs.angles))
     images = [np.asarray(frames) for frames in pictures or (query, reference)]
     blends = [
         np.tensordot(shares[:count], frames, axes=1)
-        for shares, frames in zip((pairs.first_blends, pairs.second_blends), images, strict=True)
+        for shares, frames in zip(mixes, images, strict=True)
     ]
     # The sign of a pair is arbitrary: take the one that shows the query as a positive.
     signs = [-1 if blend.sum() < 0 else 1 for blend in blends[0]]

@@ -15,6 +15,8 @@ constexpr double constant_coordinate = 0.3;
 // outweigh the rest. So this share of the scatter between them counts as within.
 constexpr double shared_scatter = 0.25;
 
+constexpr double rounding_spread = 1e-6;  // of the unit rows about their mean
+
 // Replaces similarities by cosines, whose scale is 1, and leaves the rest to k-NN.
 struct Discriminant final : Head {
   std::unique_ptr<const Head> neighbors;
@@ -97,7 +99,8 @@ Trained train_gda(const Training& training) {
       discriminant_directions(kernel, training.classes, training.options.regularization.value(),
                               view.weights.m < m ? shared_scatter : 0, job);
   const Index count = directions.rows();
-  require(count > 0, "GDA cannot tell the classes apart: their sets span the same subspaces of ",
+  require(count > 0 && kernel.norm() > rounding_spread * std::sqrt(real(sets)),
+          "GDA cannot tell the classes apart: their sets span the same subspaces of ",
           training.spec.length, " feature(s)");
 
   Matrix points(sets, count + 1);

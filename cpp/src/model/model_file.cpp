@@ -234,8 +234,7 @@ InputSpec read_spec(const ArchiveReader& archive, const Options& options) {
 Options chosen_in_version_1(const ArchiveReader& archive, const Options& given) {
   Options chosen = given;
   if (archive.has("m"))
-    chosen.m = chosen.match_m = chosen.query_m =
-        archive.indices("m", 1, std::numeric_limits<int>::max())[0];
+    chosen.m = chosen.match_m = archive.indices("m", 1, std::numeric_limits<int>::max())[0];
   chosen.tau = given.tau.value_or(paper_tau);
   const bool automatic =
       given.method == Method::cmsm ? !given.tau : !given.m && chosen.tau == paper_tau;
@@ -260,6 +259,7 @@ ModelData read_model(const ArchiveReader& archive, const Runtime& runtime) {
   model.options = archive.has("chosen") ? options_from_json(archive.text("chosen"))
                                         : chosen_in_version_1(archive, model.given);
   require_intact(model.options.method == model.given.method, "it names two methods");
+  if (!model.options.query_m) model.options.query_m = model.options.m;  // as in version 1
   model.options = method_options(model.options);
   if (model.given.features) read_networks(archive, runtime, *model.given.features);
   model.spec = read_spec(archive, model.given);

@@ -27,7 +27,8 @@ class FrameRace {
   void for_rows(Queries queries, Index first, Index end, const Use& use) const;
   /// The greatest sum that rounding could have made of one no greater than that.
   double limit(Index query, double distance) const {
-    return distance + slack_[query] + 8 * std::sqrt(2 * std::abs(distance) * variances_[query]);
+    return distance + 1e-6 * std::abs(distance) + slack_[query] +
+           8 * std::sqrt(2 * std::abs(distance) * variances_[query]);
   }
 
   const FrameGallery& gallery_;

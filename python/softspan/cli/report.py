@@ -70,7 +70,8 @@ def _figures(
     query = test[0]
     matched = train[model.classify(folds.sets[query]).neighbor]
     soft = "eigenvalue" if getattr(model, "weighting", None) == "eigenvalue" else "singular"
-    yield "weights", plot.weights(model.transform([folds.sets[query]])[0], model.m_, soft)
+    m = getattr(model, "query_m_", model.m_)
+    yield "weights", plot.weights(model.transform([folds.sets[query]])[0], m, soft)
     yield (
         "match",
         plot.match(

@@ -77,15 +77,16 @@ SOFTSPAN_OUTLINE void multiply_tile(Left<T> a, const T* const* b, Index b_step,
     }
     SOFTSPAN_UNROLL for (int i = 0; i < Height; ++i) {
       SOFTSPAN_UNROLL for (int j = 0; j < Width; ++j) {
-        Vector<typename Form::Result> sums;
-        if constexpr (Form::scaled) {
-          sums = convert<float>(total[i][j]) * as<Floats>(load(b[j] + first * b_step)) *
-                 as<float>(rows[i][first]);
-        } else {
-          sums = total[i][j];
-        }
         auto* out = c.data + i * c.stride + j * lanes<T>;
-        store(out, add ? load(out) + sums : sums);
+        if constexpr (Form::scaled) {
+          // One expression, which is fused alike in tiles of every shape, so equal rows tie.
+          const Floats before = add ? load(out) : Floats{};
+          store(out, before + convert<float>(total[i][j]) *
+                                  as<Floats>(load(b[j] + first * b_step)) *
+                                  as<float>(rows[i][first]));
+        } else {
+          store(out, add ? load(out) + total[i][j] : total[i][j]);
+        }
       }
     }
   }
