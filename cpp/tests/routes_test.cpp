@@ -15,7 +15,17 @@ TEST_CASE("every route runs when forced, and gives the same result") {
   const auto is_crowded = [](Route route) {
     return route == Route::whole_rows || route == Route::merged_rows;
   };
+  const auto is_for_pss = [](Route route) {
+    return route == Route::every_frame || route == Route::class_race;
+  };
   const auto results = [&](Route route) {
+    if (is_for_pss(route)) {
+      const std::vector<Index> best =
+          Model::train(train.sets, train.labels, options_for(Method::pss)).predict(train.sets);
+      Table<double> found(static_cast<Index>(best.size()), 1);
+      std::copy(best.begin(), best.end(), found.values.begin());
+      return found;
+    }
     Options options = options_for(route == Route::unit_rows ? Method::cmsm : Method::gcmsm);
     options.m = 4;
     if (is_crowded(route))
@@ -39,7 +49,9 @@ TEST_CASE("every route runs when forced, and gives the same result") {
                  bit(reached_through.count(route) > 0 ? reached_through.at(route) : route));
     const Table<double> found = results(route);
     CHECK((force_routes(0) & bit(route)) != 0);
-    check_close(found, route == Route::unit_rows || is_crowded(route) ? results(route) : usual);
+    check_close(found, route == Route::unit_rows || is_crowded(route) || is_for_pss(route)
+                           ? results(route)
+                           : usual);
   }
 }
 

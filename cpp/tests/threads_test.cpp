@@ -25,6 +25,14 @@ TEST_CASE("threads share a large gallery and the filter's poles") {
   check_close(model.similarity(longer.sets, {3, {}}), model.similarity(longer.sets));
 }
 
+TEST_CASE("threads share the training frames for one query") {
+  const Data train(7, 28, 50, 128, 0);
+  const Data query(7, 1, 200, 128, 1);
+  const Model model = Model::train(train.sets, train.labels, options_for(Method::pss));
+  CHECK(model.predict(query.sets, {3, {}}) == std::vector<Index>{0});
+  check_close(model.similarity(query.sets, {3, {}}), model.similarity(query.sets));
+}
+
 TEST_CASE("many threads use one const model") {
   const Data data(3, 6, 10, 40, 0);
   for (const Options& options : all_methods()) {
