@@ -331,6 +331,7 @@ class TestHubAndCache:
                     HF_HUB_CACHE=str(tmp_path / "hub"),
                     HF_HUB_DISABLE_IMPLICIT_TOKEN="1",
                     HF_HUB_DISABLE_TELEMETRY="1",
+                    HF_HUB_ETAG_TIMEOUT="10",  # the default, whatever the machine has set
                     HF_HUB_OFFLINE=offline,
                     no_proxy="127.0.0.1",
                 )
